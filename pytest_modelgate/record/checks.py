@@ -1,0 +1,60 @@
+"""One decided comparison."""
+
+from datetime import date
+from typing import Literal
+
+from msgspec import Struct, field
+
+Status = Literal["passed", "failed", "error", "warned", "waived", "skipped"]
+BLOCKING = ("failed", "error")
+Interval = tuple[float, float]
+
+
+class Part(Struct, omit_defaults=True):
+    """A piece of the record. Fields that do not apply are left out of the JSON."""
+
+
+class Waiver(Part):
+    until: date
+    reason: str
+
+
+class Check(Part):
+    gate: str
+    file: str
+    line: int
+    status: Status
+    message: str
+    #: Lines to show under the message: counts, intervals and what to do next.
+    details: list[str] = []
+    #: What was measured, in words, without the slice: "recall of class 1".
+    subject: str | None = None
+    metric: str | None = None
+    direction: Literal["higher", "lower"] | None = None
+    class_: str | None = field(name="class", default=None)
+    average: str | None = None
+    weighted: bool = False
+    #: The `by` columns as text. Empty for the check of `max_gap`.
+    slice: dict[str, str | None] | None = None
+    rows: int | None = None
+    of: str | None = None
+    against: str | None = None
+    #: As in the gate: min, max, max_regression, min_improvement or max_gap.
+    limits: dict[str, float] = {}
+    relative: bool = False
+    #: The keys of `limits` that were not met.
+    missed: list[str] = []
+    value: float | None = None
+    interval: Interval | None = None
+    reference: float | None = None
+    change: float | None = None
+    change_interval: Interval | None = None
+    #: The worst `change` that passes, with its sign, in the metric's own units.
+    change_limit: float | None = None
+    judge: Literal["estimate", "worst_case", "best_case"] = "estimate"
+    #: The level of the intervals, after any widening across the gate's checks.
+    confidence: float | None = None
+    #: The most by which scores rounded on a cluster can have moved the value or the change.
+    rounding: float | None = None
+    severity: Literal["block", "warn"] = "block"
+    waiver: Waiver | None = None

@@ -1,0 +1,72 @@
+"""The whole record, and reading and writing it."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ..errors import ModelgateError
+from ..files import replacing
+from .analysis import Analysis
+from .checks import Check, Part
+from .studies import Study
+
+FORMAT = 1
+Verdict = Literal["passed", "failed", "incomplete"]
+
+
+class Fingerprint(Part):
+    """A gate file, source or model as it was when the run read it."""
+
+    #: gates, model, predictions, truth, baseline, or the name of a set.
+    role: str
+    #: A file, folder or pattern, relative to where pytest started; or a URL, or a fixture's name.
+    path: str
+    #: The SHA-256 of each file there. Empty for what is not a local file.
+    files: dict[str, str]
+
+
+class Inputs(Part):
+    """What the checks of one gate file or Python test were made from."""
+
+    file: str
+    fingerprints: list[Fingerprint]
+
+
+class Record(Part):
+    format: int
+    verdict: Verdict
+    checks: list[Check]
+    #: Why the verdict is not `passed`, where the checks alone do not say.
+    reasons: list[str] = []
+    #: Things to know that change no verdict, such as gates that a constant model would pass.
+    notes: list[str] = []
+    #: Whether limits on the change were skipped for want of a baseline.
+    no_baseline: bool = False
+    created: datetime | None = None
+    inputs: list[Inputs] = []
+    studies: list[Study] = []
+    analyses: list[Analysis] = []
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def write_record(record: Record, path: Path) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(msgspec.json.format(msgspec.json.encode(record), indent=1) + b"\n")
+
+
+def read_record(path: Path) -> Record:
+    try:
+        content = path.read_bytes()
+        found = msgspec.json.decode(content, type=_Version).format
+        if found != FORMAT:
+            raise ModelgateError(f"{path} has record format {found}, not {FORMAT}: upgrade pytest-modelgate")
+        return msgspec.json.decode(content, type=Record)
+    except OSError as error:
+        raise ModelgateError(f"cannot read the record {path}: {error.strerror}") from None
+    except msgspec.DecodeError as error:
+        raise ModelgateError(f"{path} is not a record written by --modelgate-json: {error}") from None

@@ -1,0 +1,66 @@
+"""Words and numbers as every message and output shows them."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+
+# Control characters, line separators and the marks that reverse the direction of text.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def one_line(text: str) -> str:
+    """Make text safe for a terminal or a CI log: no escape sequence, line break or runner command."""
+    visible = _UNPRINTABLE.sub(lambda match: repr(match[0])[1:-1], text)
+    return re.sub(r"^(\s*)::", r"\1: :", visible).replace("##[", "## [")
+
+
+def shorten(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def listing(items: Collection[object], most: int = 8, total: int | None = None) -> str:
+    """`a, b and c`, or `a, b and 3 more`. Give `total` when `items` are only the first few."""
+    shown = [shorten(str(item)) for item in islice(items, most)]
+    hidden = (len(items) if total is None else total) - len(shown)
+    if hidden:
+        shown.append(f"{hidden:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]])) or "none"
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,.0f} {plural or noun + 's'}"
+
+
+def suggestion(word: str, valid: Iterable[str]) -> str:
+    """` (did you mean min?)`, or nothing when no spelling is near."""
+    from difflib import get_close_matches
+
+    spellings = {option.casefold(): option for option in valid}
+    nearest = get_close_matches(word[:100].casefold(), spellings, n=1)
+    return f" (did you mean {spellings[nearest[0]]}?)" if nearest else ""
+
+
+def number(value: float, apart_from: Sequence[float] = (), digits: int = 3) -> str:
+    """Round for display, but never onto or across one of the limits in `apart_from`."""
+    if value == 0 or not math.isfinite(value):
+        return f"{value + 0.0:g}"
+    limits = [limit for limit in apart_from if abs(value - limit) > 1e-12]
+    for significant in range(digits, 18):
+        places = max(0, significant - 1 - math.floor(math.log10(abs(value))))
+        rounded = round(value, places)
+        if all((rounded - limit) * (value - limit) > 0 for limit in limits):
+            break
+    if not 1e-5 <= abs(value) < 1e15:
+        return f"{value:.{significant}g}"
+    text = f"{value:,.{places}f}"
+    return text.rstrip("0").rstrip(".") if places else text
+
+
+def signed(value: float, apart_from: Sequence[float] = (), digits: int = 3) -> str:
+    return ("+" if value > 0 else "") + number(value, apart_from, digits)
+
+
+def exact(value: float) -> str:
+    """A limit or a parameter, with every digit that the user wrote."""
+    return f"{value:.15g}"
