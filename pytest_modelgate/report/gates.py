@@ -1,0 +1,106 @@
+"""Checks gathered by gate, in the order and with the counts that every output shows."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from ..record import Check, Status
+from ..text import counted, shorten
+
+WORST_FIRST: tuple[Status, ...] = ("failed", "error", "warned", "waived", "passed", "skipped")
+MISSED = WORST_FIRST[:4]
+_RANK = {status: rank for rank, status in enumerate(WORST_FIRST)}
+
+
+class Gate:
+    """The checks of one gate, worst first. The gate has the status of the worst."""
+
+    def __init__(self, checks: list[Check]) -> None:
+        self.checks = worst_first(checks) if len(checks) > 1 else checks
+        self.worst = self.checks[0]
+        self.name, self.file, self.status = self.worst.gate, self.worst.file, self.worst.status
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.worst.line}"
+
+    @property
+    def is_split(self) -> bool:
+        return len(self.checks) > 1 or self.worst.slice is not None
+
+    @cached_property
+    def _has_many_classes(self) -> bool:
+        return any(check.class_ != self.worst.class_ for check in self.checks)
+
+    def label(self, check: Check) -> str:
+        """What tells one check from the gate's others."""
+        parts = [f"class {shorten(check.class_, 40)}"] if check.class_ and self._has_many_classes else []
+        if is_gap(check):
+            parts.append("gap between slices")
+        for column, value in (check.slice or {}).items():
+            parts.append(f"{shorten(column, 30)}={'(blank)' if value is None else shorten(value, 40)}")
+        return shorten(", ".join(parts) or check.subject or check.gate, 100)
+
+
+def by_gate(checks: Iterable[Check]) -> list[Gate]:
+    grouped = defaultdict(list)
+    for check in checks:
+        grouped[check.file, check.line, check.gate].append(check)
+    return [Gate(group) for group in grouped.values()]
+
+
+def by_status(gates: Iterable[Gate]) -> list[Gate]:
+    return sorted(gates, key=lambda gate: _RANK[gate.status])
+
+
+def misses(gates: Iterable[Gate]) -> list[list[Gate]]:
+    """The missed gates, worst first. Each is alone in its list, but for gates that share one error."""
+    grouped = defaultdict(list)
+    for gate in by_status(gate for gate in gates if gate.status in MISSED):
+        grouped[gate.worst.message if gate.status == "error" else gate].append(gate)
+    return list(grouped.values())
+
+
+def worst_first(checks: Iterable[Check]) -> list[Check]:
+    return sorted(checks, key=lambda check: (_RANK[check.status], not is_gap(check), _headroom(check)))
+
+
+def tally(items: Sequence[Check] | Sequence[Gate], noun: str) -> str:
+    """`8 gates: 2 failed, 6 passed`."""
+    counts = Counter(item.status for item in items)
+    parts = [
+        counted(counts[status], "error") if status == "error" else f"{counts[status]:,} {status}"
+        for status in WORST_FIRST
+        if counts[status]
+    ]
+    return f"{counted(len(items), noun)}: {', '.join(parts)}" if parts else f"no {noun}s"
+
+
+def is_gap(check: Check) -> bool:
+    return check.slice == {}
+
+
+def value_bounds(check: Check) -> tuple[float | None, float | None]:
+    """The least and the most that the value may be."""
+    if is_gap(check):
+        return None, check.limits.get("max_gap")
+    return check.limits.get("min"), check.limits.get("max")
+
+
+def change_bounds(check: Check) -> tuple[float | None, float | None]:
+    """The least and the most that the change may be."""
+    return (None, check.change_limit) if check.direction == "lower" else (check.change_limit, None)
+
+
+def _headroom(check: Check) -> float:
+    """How far inside its nearest limit a check is. Without limits, how good its value is."""
+    if check.value is None:
+        return math.inf
+    room = []
+    for number, (least, most) in (check.value, value_bounds(check)), (check.change, change_bounds(check)):
+        if number is not None and least is not None:
+            room.append(number - least)
+        if number is not None and most is not None:
+            room.append(most - number)
+    return min(room) if room else -check.value if check.direction == "lower" else check.value

@@ -1,0 +1,154 @@
+"""The summary for a CI step or a pull request, in GitHub's Markdown."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from ..record import Check, Record
+from ..text import counted, one_line, shorten
+from .budget import Budget
+from .cells import account, cells, other_model, remarks, with_span
+from .gates import MISSED, Gate, by_gate, by_status, misses, tally
+
+Item = TypeVar("Item")
+
+MOST_CHECKS = 5
+_MOST_LINES = 40
+_ICONS = {"passed": "✅", "failed": "❌", "error": "❌", "skipped": "⏭️"}
+_CHANGES_HEAD = ("Status", "Gate", "Value", "Against", "Change (interval)", "Limit")
+_GATES_HEAD = ("Status", "Gate", "Value (interval)", "Limit", "Remarks")
+# A backslash does not stop GitHub from linking mentions, references, hashes and addresses; a code span does.
+_PLAIN_WORD = re.compile(
+    r"(?!.*(?:gh-\d|[0-9a-f]{7}))\(?[+-]?[^\W_]+(?:(?:['-]|[.,](?=\d))[^\W_]+)*%?\)?[.,;:]?", re.IGNORECASE
+)
+
+
+def render_markdown(record: Record, limit: int = 60_000) -> str:
+    """At most `limit` bytes. Each section leaves room for those after it."""
+    gates = by_status(by_gate(record.checks))
+    compared = [gate for gate in gates if gate.worst.change is not None]
+    others = [gate for gate in gates if gate.worst.change is None and gate.status not in MISSED]
+    remarked = [
+        *(f"**Note:** {_prose(note)}" for note in record.notes),
+        *(f"**Study** {_code(study.name)}: {_prose(study.reading)}" for study in record.studies),
+    ]
+    page = _Page(limit)
+    page.add(f"## {_icon(record.verdict)} Model gates: {record.verdict}\n\n{tally(gates, 'gate')}")
+    page.section("", record.reasons, lambda reason: f"- **Why:** {_prose(reason)}", "reason", 0.2)
+    page.section("### Missed gates", misses(gates), _miss, "missed gate", 0.6)
+    page.section(_table("Changes", _CHANGES_HEAD), compared, _change_rows, "change", 0.5)
+    title = "Other gates" if len(others) < len(gates) else "Gates"
+    page.section(_table(title, _GATES_HEAD), others, _gate_row, "gate", 0.7)
+    page.section("### Notes and studies\n", remarked, lambda line: f"- {line}", "note", 1)
+    return page.text()
+
+
+class _Page:
+    _CUT = "\n_Left out for want of space: {}. The JSON record has everything._"
+    _CUT_BYTES = 220
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self._budget = Budget(limit - self._CUT_BYTES)
+        self._lines: list[str] = []
+        self._left_out: list[str] = []
+
+    def add(self, text: str) -> None:
+        self._lines.append(text)
+        self._budget.left -= len(text.encode()) + 1
+
+    def section(
+        self, head: str, items: Sequence[Item], show: Callable[[Item], str], noun: str, share: float
+    ) -> None:
+        pieces = (show(item) if index else f"\n{head}\n{show(item)}" for index, item in enumerate(items))
+        taken = self._budget.take(pieces, int(share * self._budget.left))
+        self._lines += taken
+        if len(taken) < len(items):
+            self._left_out.append(counted(len(items) - len(taken), noun))
+
+    def text(self) -> str:
+        cut = [self._CUT.format(", ".join(self._left_out))] if self._left_out else []
+        whole = "\n".join([*self._lines, *cut, ""])
+        return whole.encode(errors="backslashreplace")[: self._limit].decode(errors="ignore")
+
+
+def _miss(gates: list[Gate]) -> str:
+    gate = gates[0]
+    names = ", ".join(_code(each.name) for each in gates[:5])
+    names += f" and {len(gates) - 5:,} more" if gates[5:] else ""
+    checks = _shown(gate)
+    lines = [shorten(line, 500) for check in checks for line in account(check)]
+    if lines[_MOST_LINES:]:
+        lines[_MOST_LINES - 1 : -1] = ["  …"]
+    if gate.is_split:
+        lines.append(f"the worst {len(checks)} of {tally(gate.checks, 'check')}")
+    body = "\n".join(lines)
+    fence = _fence(body, 3)
+    return f"\n{_status(gate.status)} {names}\n\n{fence}text\n{body}\n{fence}"
+
+
+def _shown(gate: Gate) -> list[Check]:
+    return [check for check in gate.checks[:MOST_CHECKS] if check.status in MISSED] or [gate.worst]
+
+
+def _change_rows(gate: Gate) -> str:
+    def rows() -> Iterator[str]:
+        for check in _shown(gate):
+            row = cells(check)
+            name = _name(gate, check)
+            if check is gate.worst and (said := _remarks(gate)):
+                name += f" ({said})"
+            against = row.reference and f"{row.reference} {_code(other_model(check))}"
+            change = with_span(row.change, row.change_interval)
+            yield _row(_status(check.status), name, row.value, against, change, row.limits)
+
+    return "\n".join(rows())
+
+
+def _gate_row(gate: Gate) -> str:
+    row = cells(gate.worst)
+    value = with_span(row.value, row.interval)
+    return _row(_status(gate.status), _name(gate, gate.worst), value, row.limits, _remarks(gate))
+
+
+def _name(gate: Gate, check: Check) -> str:
+    return _code(gate.name) + (f" {_code(gate.label(check))}" if gate.is_split else "")
+
+
+def _remarks(gate: Gate) -> str:
+    said = [f"worst of {tally(gate.checks, 'check')}"] if gate.is_split else []
+    said += [gate.worst.message] if gate.status == "skipped" else []
+    return _prose("; ".join(said + remarks(gate.worst)))
+
+
+def _icon(status: str) -> str:
+    return _ICONS.get(status, "⚠️")
+
+
+def _status(status: str) -> str:
+    return f"{_icon(status)} " + (f"**{status}**" if status in MISSED else status)
+
+
+def _table(title: str, head: Sequence[str]) -> str:
+    return f"### {title}\n\n{_row(*head)}\n{_row(*['---'] * len(head))}"
+
+
+def _row(*texts: str) -> str:
+    # Parsers disagree about a backslash before an escaped bar, so a space keeps the two apart.
+    return "| " + " | ".join(text.replace("\\|", "\\ |").replace("|", "\\|") for text in texts) + " |"
+
+
+def _prose(text: str) -> str:
+    """A sentence, with every word that could be taken for markup in a code span."""
+    words = one_line(shorten(text, 1000)).split()
+    return " ".join(word if _PLAIN_WORD.fullmatch(word) else _code(word) for word in words)
+
+
+def _code(text: str) -> str:
+    text = one_line(shorten(text, 120))
+    fence = _fence(text, 1)
+    return f"{fence} {text} {fence}" if "`" in text or not text else f"`{text}`"
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])

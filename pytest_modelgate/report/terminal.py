@@ -1,0 +1,147 @@
+"""Plain text: the body of a failing test, and the summary at the end of a run."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+from unicodedata import combining, east_asian_width
+
+from ..record import BLOCKING, Check, Record
+from ..text import counted, one_line, shorten
+from .cells import Cells, account, cells, located, other_model, remarks
+from .gates import MISSED, Gate, by_gate, by_status, misses, tally, worst_first
+
+Line = tuple[str, str | None]
+
+MOST_FAILURES = 10
+MOST_GATES = 60
+MOST_MISSED_CHECKS = 5
+MOST_ERRORS = 10
+_COLOURS = {"passed": "green", "failed": "red", "error": "red"}
+_STATUS_WIDTH = len("skipped  ")
+
+
+class _Row(NamedTuple):
+    """A line of the table. One without `numbers` is free text, and takes no part in the columns."""
+
+    status: str
+    name: str
+    numbers: tuple[str, ...] = ()
+
+
+def failure_text(checks: list[Check]) -> str:
+    blocking = worst_first(check for check in checks if check.status in BLOCKING)
+    lines = [line for check in blocking[:MOST_FAILURES] for line in account(check)]
+    if rest := blocking[MOST_FAILURES:]:
+        lines.append(f"and {tally(rest, 'more check')}")
+    return "\n".join(lines)
+
+
+def summary_lines(record: Record, width: int = 80) -> list[Line]:
+    gates = by_gate(record.checks)
+    lines = [
+        *_table(gates, width),
+        *_errors(gates),
+        *((f"{study.name}: {study.reading}", None) for study in record.studies),
+        *((f"note: {note}", "yellow") for note in record.notes),
+        *((reason, _colour(record.verdict)) for reason in record.reasons),
+        (f"verdict: {record.verdict} ({tally(gates, 'gate')})", _colour(record.verdict)),
+    ]
+    return [(one_line(text), colour) for text, colour in lines]
+
+
+def _colour(status: str) -> str | None:
+    return _COLOURS.get(status, "yellow") if status else None
+
+
+def _errors(gates: list[Gate]) -> Iterator[Line]:
+    errors = misses(gate for gate in gates if gate.status == "error")
+    for first, *others in errors[:MOST_ERRORS]:
+        shared = f" (in {len(others) + 1:,} gates)" if others else ""
+        yield located(first.worst) + shared, "red"
+    if rest := errors[MOST_ERRORS:]:
+        yield f"and {counted(len(rest), 'more error')}", "red"
+
+
+def _table(gates: list[Gate], width: int) -> Iterator[Line]:
+    """The other model stands beside the value where the width allows, and else on a line below it."""
+    ranked = by_status(gates)
+    kept = set(ranked[:MOST_GATES])
+    shown = [gate for gate in gates if gate in kept]
+    others = {other_model(gate.worst) for gate in shown if gate.worst.reference is not None}
+    rows = list(_rows(shown, beside=others.pop())) if len(others) == 1 else []
+    if not rows or _STATUS_WIDTH + sum(size + 2 for size in _widths(rows) if size) - 2 > width:
+        rows = list(_rows(shown, beside=None))
+    yield from _aligned(rows, width)
+    if rest := ranked[MOST_GATES:]:
+        yield f"and {tally(rest, 'more gate')}", None
+
+
+def _rows(gates: list[Gate], beside: str | None) -> Iterator[_Row]:
+    if any(gate.worst.value is not None for gate in gates):
+        compared = (one_line(beside), "change", "interval") if beside else ()
+        yield _Row("", "gate", ("value", "interval", *compared, "limit"))
+    has_many_files = len({gate.file for gate in gates}) > 1
+    for file, group in groupby(gates, key=lambda gate: gate.file):
+        if has_many_files:
+            yield _Row("", f"[{file}]")
+        for gate in group:
+            yield from _gate_rows(gate, bool(beside))
+
+
+def _gate_rows(gate: Gate, beside: bool) -> Iterator[_Row]:
+    name = shorten(gate.name, 100)
+    if gate.is_split:
+        yield _Row(gate.status, f"{name} ({tally(gate.checks, 'check')})")
+        missed = [check for check in gate.checks[:MOST_MISSED_CHECKS] if check.status in MISSED]
+        shown = missed or gate.checks[:2]
+        for check in shown:
+            yield from _check_rows(check, f"  {gate.label(check)}", beside)
+        if rest := gate.checks[len(shown) :]:
+            yield _Row("", f"  and {len(rest):,} more")
+    else:
+        yield from _check_rows(gate.worst, name, beside)
+    if gate.status == "skipped":
+        yield _Row("", f"  {gate.worst.message}")
+    if said := remarks(gate.worst):
+        yield _Row("", f"  {'; '.join(said)}")
+
+
+def _check_rows(check: Check, name: str, beside: bool) -> Iterator[_Row]:
+    # Not every console can write ≥ and ≤.
+    row = Cells(*(cell.replace("≥", ">=").replace("≤", "<=") for cell in cells(check)))
+    name = one_line(name)
+    if check.value is None:
+        yield _Row(check.status, name)
+    elif beside:
+        compared = row.reference, row.change, row.change_interval
+        yield _Row(check.status, name, (row.value, row.interval, *compared, row.limits))
+    else:
+        yield _Row(check.status, name, (row.value, row.interval, row.limit))
+        if row.change:
+            indent = "    " if name.startswith("  ") else "  "
+            label = one_line(f"{indent}vs {other_model(check)} {row.reference}")
+            yield _Row("", label, (row.change, row.change_interval, row.change_limit))
+
+
+def _aligned(rows: list[_Row], width: int) -> Iterator[Line]:
+    """Names give way to numbers: one too long for its column gets a line of its own."""
+    longest, *widths = _widths(rows) or [0]
+    room = min(longest, max(16, width - _STATUS_WIDTH - sum(size + 2 for size in widths)))
+    for status, name, numbers in rows:
+        start = (status.upper() if status in BLOCKING else status).ljust(_STATUS_WIDTH)
+        if numbers and _length(name) > room:
+            yield start + name, _colour(status)
+            start, name = " " * _STATUS_WIDTH, ""
+        columns = zip((name, *numbers), (room, *widths), strict=False)
+        text = "  ".join(cell + " " * (size - _length(cell)) for cell, size in columns)
+        yield (start + text).rstrip(), _colour(status)
+
+
+def _widths(rows: list[_Row]) -> list[int]:
+    columns = zip(*((row.name, *row.numbers) for row in rows if row.numbers), strict=True)
+    return [max(map(_length, column)) for column in columns]
+
+
+def _length(text: str) -> int:
+    """The width on a terminal."""
+    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text if not combining(letter))
