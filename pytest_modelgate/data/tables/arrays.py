@@ -1,0 +1,49 @@
+"""NumPy's `.npy` and `.npz`. Pickled objects are never loaded."""
+
+import zipfile
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pytest_modelgate.data.tables.locations import File
+from pytest_modelgate.data.tables.memory import part_of
+from pytest_modelgate.data.tables.part import Hints, Part
+from pytest_modelgate.data.tables.streams import open_bytes
+from pytest_modelgate.data.tables.table import fold
+from pytest_modelgate.errors import ModelgateError
+
+
+def open_part(file: File, hints: Hints) -> Part:
+    with open_bytes(file) as stream:
+        if hints.format == "npy":
+            array = _load(file.name, stream)
+            if stream.read(1):
+                raise ModelgateError(f"{file.name} holds more than one array; join them, or save each apart")
+            return part_of(array, file.name)
+        with zipfile.ZipFile(stream) as archive:
+            arrays = {
+                member.removesuffix(".npy"): _load(f"{file.name} ({member})", archive.open(member))
+                for member in archive.namelist()
+            }
+    if list(arrays) == ["arr_0"] and "arr_0" not in hints.expected:
+        return part_of(arrays["arr_0"], file.name)
+    # Archives also hold things that are not columns: a threshold, the names of the classes, the images.
+    lengths = {len(array) for key, array in arrays.items() if array.ndim and fold(key) in hints.expected}
+    columns = {
+        key: array
+        for key, array in arrays.items()
+        if fold(key) in hints.expected or (array.ndim in (1, 2) and (not lengths or len(array) in lengths))
+    }
+    return part_of(columns, file.name)
+
+
+def _load(name: str, stream: IO[bytes]) -> NDArray[Any]:
+    try:
+        return np.lib.format.read_array(stream, allow_pickle=False)
+    except ValueError as error:
+        if "allow_pickle" not in str(error):
+            raise
+        raise ModelgateError(
+            f"{name} holds pickled objects, which are unsafe to load; save it with `.astype(str)` or as numbers"
+        ) from None

@@ -1,0 +1,139 @@
+"""CSV, TSV and bare text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+import polars as pl
+
+from pytest_modelgate.data.tables.blocks import Block, read_blocks
+from pytest_modelgate.data.tables.decimals import has_decimal_commas, with_points
+from pytest_modelgate.data.tables.dtypes import LABEL, is_text, narrowed, stack
+from pytest_modelgate.data.tables.failures import undecodable
+from pytest_modelgate.data.tables.frames import Columns
+from pytest_modelgate.data.tables.headers import SAMPLE_ROWS
+from pytest_modelgate.data.tables.layouts import Layout, find_layout
+from pytest_modelgate.data.tables.locations import File
+from pytest_modelgate.data.tables.part import VALUE, Hints, LineIndex, Part
+from pytest_modelgate.data.tables.rows import blank_rows, without_rows
+from pytest_modelgate.data.tables.streams import open_text
+from pytest_modelgate.data.tables.table import Kind
+from pytest_modelgate.errors import ModelgateError
+
+
+def open_part(file: File, hints: Hints) -> Part:
+    with open_text(file, hints.encoding) as text:
+        lines = list(islice(text, SAMPLE_ROWS))
+        if not "".join(lines).strip() and not any(line.strip() for line in text):
+            return Columns(file.name, [])
+    if any("\0" in line for line in lines[:2]):
+        raise undecodable(file.name)
+    return Delimited(file, hints.encoding, find_layout(file.name, lines, hints))
+
+
+class Delimited(Part):
+    def __init__(self, file: File, encoding: str | None, layout: Layout) -> None:
+        self.name = file.name
+        self.unnamed = layout.unnamed
+        self.header = [VALUE] if layout.unnamed else layout.header
+        self._file = file
+        self._encoding = encoding
+        self._layout = layout
+        self._decimal_commas = has_decimal_commas(layout.sample)
+        self._lines = LineIndex()
+
+    def read(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
+        width = len(self._layout.header)
+        if self.unnamed and width > 1:
+            columns = self._read(dict.fromkeys(range(width), "number"))
+            numbers = [column.cast(pl.Float64, strict=False) for column in columns]
+            return [pl.select(pl.concat_arr(numbers)).to_series()]
+        return self._read(wanted)
+
+    def locate(self, row: int) -> str:
+        return self._lines.locate(row)
+
+    def _read(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
+        with open_text(self._file, self._encoding) as text:
+            parsed = [self._parse(block, wanted) for block in read_blocks(self.name, text, self._layout)]
+        if not parsed:
+            return [pl.Series(dtype=pl.String) for _ in wanted]
+        self._lines = LineIndex()
+        for _, lines in parsed:
+            self._lines.add(lines)
+        columns = [stack(pieces) for pieces in zip(*(columns for columns, _ in parsed), strict=True)]
+        if len(self._layout.header) == 1:
+            columns = [_without_trailing_blanks(columns[0])]
+        return [self._finished(column, *item) for column, item in zip(columns, wanted.items(), strict=True)]
+
+    def _parse(self, block: Block, wanted: Mapping[int, Kind]) -> tuple[list[pl.Series], Sequence[int]]:
+        numbers = [] if self._decimal_commas else [at for at, kind in wanted.items() if kind == "number"]
+        try:
+            columns = self._cells(block, wanted, numbers)
+        except pl.exceptions.ComputeError:
+            columns = self._cells(block, wanted)
+        columns = [_compact(column, kind) for column, kind in zip(columns, wanted.values(), strict=True)]
+        header = self._layout.header
+        blank = blank_rows(
+            self.name,
+            header,
+            columns,
+            lambda rows: [column.gather(rows) for column in self._cells(block, range(len(header)))],
+            lambda row: f"line {block.lines[row]}",
+        )
+        if not blank:
+            return columns, block.lines
+        *columns, lines = without_rows([*columns, pl.Series(block.lines, dtype=pl.Int64)], blank)
+        return columns, lines.to_list()
+
+    def _cells(self, block: Block, positions: Iterable[int], numbers: Iterable[int] = ()) -> list[pl.Series]:
+        schema: dict[str, type[pl.DataType]] = {str(at): pl.String for at in range(len(self._layout.header))}
+        schema.update({str(at): pl.Float64 for at in numbers})
+        # Under a header of ours, Polars cannot take the first row for a signature or skip it for being blank.
+        data = self._layout.separator.join(schema).encode() + b"\n" + block.data
+        scan = pl.scan_csv(data, separator=self._layout.separator, schema=schema)
+        frame = scan.select(map(str, positions)).collect()
+        if frame.height != len(block.lines):
+            raise ValueError(f"its rows from line {block.lines[0]} on cannot be told apart")
+        return frame.get_columns()
+
+    def _finished(self, column: pl.Series, position: int, kind: Kind) -> pl.Series:
+        if not is_text(column.dtype):
+            return column
+        column = with_points(
+            column,
+            kind,
+            customary=self._layout.separator == ";",
+            shown=self._decimal_commas,
+            refuse=partial(self._ambiguous, column, position),
+        )
+        if kind == "number":
+            with suppress(pl.exceptions.InvalidOperationError):
+                return column.str.strip_chars().replace("", None).cast(pl.Float64)
+        return column
+
+    def _ambiguous(self, column: pl.Series, position: int, row: int) -> ModelgateError:
+        return ModelgateError(
+            f"{self.name} has {column[row].strip()} in column {self._layout.header[position] or position + 1} "
+            f"at {self.locate(row)}, which may hold a thousands separator; "
+            "save numbers without one, and with a decimal point"
+        )
+
+
+def _compact(cells: pl.Series, kind: Kind) -> pl.Series:
+    """Text in the smallest type that still tells how each cell was written."""
+    if kind == "number":
+        return cells
+    if (cells.first() or "").lstrip("-").isdigit():
+        integers = cells.cast(pl.Int64, strict=False)
+        if integers.null_count() == cells.null_count() and (integers.cast(pl.String) == cells).all():
+            return narrowed(integers)
+    return cells.cast(LABEL) if kind == "label" else cells
+
+
+def _without_trailing_blanks(column: pl.Series) -> pl.Series:
+    end = len(column)
+    while end and (column[end - 1] is None or not str(column[end - 1]).strip()):
+        end -= 1
+    return column.head(end)

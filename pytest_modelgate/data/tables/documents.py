@@ -1,0 +1,180 @@
+"""JSON and JSON Lines.
+
+Polars would settle each field's type from the first records and bend later values to it, so values are
+decoded to Python first and typed once all are known.
+"""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import IO, Any
+
+import msgspec
+import polars as pl
+
+from pytest_modelgate.data.tables.dtypes import stack
+from pytest_modelgate.data.tables.frames import Columns
+from pytest_modelgate.data.tables.locations import File
+from pytest_modelgate.data.tables.memory import part_of_columns
+from pytest_modelgate.data.tables.part import VALUE, Hints, LineIndex, Part
+from pytest_modelgate.data.tables.streams import open_text, read_block
+from pytest_modelgate.data.tables.table import fold
+from pytest_modelgate.data.tables.values import fields_of, from_values
+from pytest_modelgate.errors import ModelgateError
+
+
+def open_part(file: File, hints: Hints) -> Part:
+    with open_text(file, hints.encoding) as text:
+        first = next((line for line in iter(text.readline, "") if line.strip()), "")
+        # Spark and pandas both write JSON Lines under the extension `.json`.
+        is_lines = hints.format == "jsonl" or not first or (text.read(1000).strip() and _is_whole(first))
+    with open_text(file, hints.encoding) as text:
+        if is_lines:
+            return _of_lines(file.name, text)
+        return _of_document(file.name, _decode(file.name, text.read()), hints.expected)
+
+
+def _is_whole(line: str) -> bool:
+    with suppress(ValueError):
+        json.loads(line)
+        return True
+    return False
+
+
+def _decode(name: str, text: str, line: int = 1) -> Any:
+    values = _decode_quickly(text, msgspec.json.decode)
+    try:
+        return _CAREFUL.decode(text) if values is None else values
+    except json.JSONDecodeError as error:
+        raise ModelgateError(
+            f"{name} is not valid JSON at line {line + error.lineno - 1}, column {error.colno} ({error.msg}); "
+            "it may be cut off, so save it again"
+        ) from None
+
+
+def _decode_quickly(text: str, decode: Callable[[str], Any]) -> Any:
+    """None if the text needs the careful decoder: it has a NaN, a fault, or a key twice in one object."""
+    with suppress(msgspec.MsgspecError):
+        values = decode(text)
+        if msgspec.json.encode(values).count(b":") == text.count(":"):
+            return values
+    return None
+
+
+def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A repeated key with another value gains a space, and so becomes a second column of that name."""
+    record: dict[str, Any] = {}
+    for key, value in pairs:
+        while record.setdefault(key, value) is not value and record[key] != value:
+            key += " "
+    return record
+
+
+_CAREFUL = json.JSONDecoder(object_pairs_hook=_keeping_repeats)
+
+
+def _of_lines(name: str, text: IO[str]) -> Part:
+    blocks: list[dict[str, pl.Series]] = []
+    index = LineIndex()
+    are_records = None
+    for values, lines in _blocks(name, text):
+        are_records = isinstance(values[0], dict) if are_records is None else are_records
+        if are_records:
+            _check_records(name, values, "line", lines)
+        elif lines[-1] != len(index) + len(lines):
+            blank = next(number for number, line in enumerate(lines, len(index) + 1) if number != line)
+            raise ModelgateError(f"{name} has no value at line {blank}; fill it in, or remove the line")
+        fields = fields_of(values) if are_records else [(VALUE, values)]
+        columns: dict[str, pl.Series] = {}
+        for key, cells in fields:
+            # A key with a dot in it may meet a nested field of the same name.
+            columns[f"{key} " if key in columns else key] = from_values(cells)
+        blocks.append(columns)
+        index.add(lines)
+
+    def column(key: str) -> pl.Series:
+        pairs = zip(blocks, index.blocks, strict=True)
+        return stack([block.get(key, pl.Series([None]).clear(len(lines))) for block, lines in pairs])
+
+    keys = dict.fromkeys(key for block in blocks for key in block)
+    makers = [(key, partial(column, key)) for key in keys]
+    return Columns(name, makers, unnamed=not are_records, place=index.locate)
+
+
+def _blocks(name: str, text: IO[str]) -> Iterator[tuple[list[Any], Sequence[int]]]:
+    """Values a block at a time, with the line of each."""
+    start = 1
+    while block := read_block(text):
+        lines: Sequence[int] = range(start, start := start + block.count("\n"))
+        values = _decode_quickly(block, msgspec.json.Decoder().decode_lines)
+        if values is None or len(values) != len(lines):
+            filled = {line: row for line, row in zip(lines, block.split("\n"), strict=False) if row.strip()}
+            values, lines = [_decode(name, row, line) for line, row in filled.items()], list(filled)
+        if values:
+            yield values, lines
+
+
+def _check_records(name: str, values: list[Any], unit: str, places: Sequence[int]) -> None:
+    if set(map(type, values)) != {dict}:
+        place = next(
+            place for place, value in zip(places, values, strict=True) if not isinstance(value, dict)
+        )
+        raise ModelgateError(f"{name} has something other than a record at {unit} {place}; remove it")
+
+
+def _of_document(name: str, document: Any, expected: Collection[str]) -> Part:
+    if isinstance(document, dict):
+        return part_of_columns(name, _columns(name, document, expected))
+    if not isinstance(document, list):
+        raise ModelgateError(f"{name} holds a single value; save a list of records, or an object of columns")
+    if not any(isinstance(value, dict) for value in document[:1]):
+        return Columns(name, [(VALUE, partial(from_values, document))], unnamed=True)
+    return part_of_columns(name, _record_columns(name, document))
+
+
+def _record_columns(name: str, records: list[Any]) -> list[tuple[str, Any]]:
+    _check_records(name, records, "row", range(1, len(records) + 1))
+    return list(fields_of(records))
+
+
+def _columns(name: str, document: dict[str, Any], expected: Collection[str]) -> list[tuple[str, Any]]:
+    """The columns of an object, in each of the shapes that pandas and people give it."""
+    lists = {key: value for key, value in document.items() if isinstance(value, list)}
+    named = [key for key in document if fold(key) in expected]
+    if {"columns", "data"} <= lists.keys() <= {"columns", "index", "data"}:
+        return _split_columns(name, lists["columns"], lists["data"])
+    if document and all(isinstance(value, dict) for value in document.values()):
+        return _indexed_columns(name, document, expected)
+    tables = [rows for rows in lists.values() if rows and isinstance(rows[0], dict)]
+    if len(tables) == 1 and lists.keys().isdisjoint(key for key in named if lists.get(key) is not tables[0]):
+        return _record_columns(name, tables[0])
+    if not lists or (named and not lists.keys() >= set(named) and len(lists.keys() & named) < 2):
+        return _record_columns(name, [document])
+    return list(lists.items())
+
+
+def _split_columns(name: str, header: list[Any], rows: list[Any]) -> list[tuple[str, Any]]:
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, list) or len(row) != len(header):
+            raise ModelgateError(f"{name} lacks one value for each column at row {number}; save it again")
+    return [(str(key), [row[position] for row in rows]) for position, key in enumerate(header)]
+
+
+def _indexed_columns(name: str, document: dict[str, Any], expected: Collection[str]) -> list[tuple[str, Any]]:
+    """Column to index to value, or index to column to value."""
+    inner = dict.fromkeys(key for value in document.values() for key in value)
+
+    def evidence(keys: Collection[str]) -> tuple[int, bool]:
+        return sum(fold(key) in expected for key in keys), not all(map(str.isdigit, keys))
+
+    if evidence(inner) > evidence(document):
+        index, columns = list(document), _record_columns(name, list(document.values()))
+    else:
+        index, columns = list(inner), [(key, list(map(cells.get, inner))) for key, cells in document.items()]
+    if repeated := next((key for key in index if key.endswith(" ")), None):
+        raise ModelgateError(f"{name} has the index {repeated.strip()!r} twice; save it as a list of records")
+    is_plain = index == [str(row) for row in range(len(index))] or "index" in (
+        fold(key) for key, _ in columns
+    )
+    return columns if is_plain else [("index", index), *columns]

@@ -1,0 +1,121 @@
+"""Parts whose columns have types of their own."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import polars as pl
+
+from pytest_modelgate.data.tables.dtypes import LABEL, is_vector, narrowed, stack
+from pytest_modelgate.data.tables.part import Part
+from pytest_modelgate.data.tables.rows import blank_rows, row_before_removal, without_rows
+from pytest_modelgate.data.tables.table import Kind
+from pytest_modelgate.errors import ModelgateError
+from pytest_modelgate.text import listing, one_line
+
+_BATCH_ROWS = 1 << 20
+
+
+def _by_number(row: int) -> str:
+    return f"row {row + 1}"
+
+
+class TypedPart(Part):
+    def __init__(self, name: str, header: Sequence[str], place: Callable[[int], str] = _by_number) -> None:
+        """`place` tells where a row of `fetch`'s result is found."""
+        self.name = name
+        self.header = header
+        self._place = place
+        self._blank_rows: Sequence[int] = ()
+
+    @abstractmethod
+    def fetch(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
+        """The columns at these positions, with every row."""
+
+    def fetch_rows(self, rows: pl.Series) -> list[pl.Series]:
+        columns = self.fetch(dict.fromkeys(range(len(self.header)), "feature"))
+        return [column.gather(rows) for column in columns]
+
+    def read(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
+        columns = self.fetch(wanted)
+        if not self.unnamed:
+            self._blank_rows = blank_rows(self.name, self.header, columns, self.fetch_rows, self._place)
+        return without_rows(columns, self._blank_rows)
+
+    def locate(self, row: int) -> str:
+        return self._place(row_before_removal(row, self._blank_rows))
+
+
+class Columns(TypedPart):
+    """Columns in memory. Each is made on request, so an unused one costs nothing and cannot fail."""
+
+    def __init__(
+        self,
+        name: str,
+        columns: Sequence[tuple[str, Callable[[], pl.Series]]],
+        *,
+        unnamed: bool = False,
+        place: Callable[[int], str] = _by_number,
+    ) -> None:
+        super().__init__(name, [column for column, _ in columns], place)
+        self.unnamed = unnamed
+        self._makers = [make for _, make in columns]
+
+    def fetch(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
+        return [self._makers[position]() for position in wanted]
+
+
+class Scan(TypedPart):
+    """A Polars query, of which only the wanted columns are ever computed."""
+
+    def __init__(self, name: str, frame: pl.LazyFrame) -> None:
+        self._frame = frame
+        self._fields = [
+            field
+            for position, (column, dtype) in enumerate(frame.collect_schema().items())
+            for field in flattened(column, pl.nth(position), dtype)
+        ]
+        # That is pandas' name for an index without one.
+        super().__init__(
+            name, ["" if column == "__index_level_0__" else column for column, _, _ in self._fields]
+        )
+
+    def fetch(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
+        query = self._frame.select(self._selected(position, kind) for position, kind in wanted.items())
+        # Batch by batch, so that labels and ids are never all held at their full width.
+        batches = [
+            [
+                narrowed(column) if kind in ("label", "id") else column
+                for column, kind in zip(batch, wanted.values(), strict=True)
+            ]
+            for batch in query.collect_batches(chunk_size=_BATCH_ROWS)
+        ]
+        return [
+            stack(pieces) for pieces in zip(*batches, strict=True)
+        ] or query.clear().collect().get_columns()
+
+    def fetch_rows(self, rows: pl.Series) -> list[pl.Series]:
+        everything = self._frame.select(self._selected(position) for position in range(len(self.header)))
+        chosen = everything.with_row_index().filter(pl.col("index").is_in(rows.implode()))
+        return chosen.drop("index").collect().get_columns()
+
+    def _selected(self, position: int, kind: Kind = "feature") -> pl.Expr:
+        _, column, dtype = self._fields[position]
+        return (column.cast(LABEL) if kind == "label" and dtype == pl.String else column).alias(str(position))
+
+
+def flattened(name: str, column: pl.Expr, dtype: pl.DataType) -> Iterator[tuple[str, pl.Expr, pl.DataType]]:
+    """A column, or each field of a struct under its dotted name."""
+    if isinstance(dtype, pl.Struct) and not is_vector(dtype):
+        for index, (field, inner) in enumerate(pl.Schema(dtype.to_schema()).items()):
+            yield from flattened(f"{name}.{field}", column.struct[index], inner)
+    else:
+        yield name, column, dtype
+
+
+def check_lengths(name: str, lengths: Sequence[tuple[str, int]]) -> None:
+    examples = {length: f"{column} has {length:,}" for column, length in reversed(lengths)}
+    if len(examples) > 1:
+        described = listing([*reversed(examples.values())])
+        raise ModelgateError(
+            one_line(f"{name} has columns of different lengths ({described}); each needs one value per row")
+        )

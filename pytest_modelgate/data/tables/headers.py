@@ -1,0 +1,51 @@
+"""Finding the header among the first rows of a text file or a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from pytest_modelgate.data.tables.table import fold
+from pytest_modelgate.errors import ModelgateError
+
+Row = Sequence[str]
+
+#: How many rows are looked at to learn a file's layout.
+SAMPLE_ROWS = 100
+_NUMBER = re.compile(r"\s*[+-]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?|nan|inf)\s*", re.IGNORECASE)
+
+
+def filled(row: Row) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def is_numeric(row: Row) -> bool:
+    return any(row) and all(_NUMBER.fullmatch(cell) for cell in filled(row))
+
+
+def matches(row: Row, expected: Collection[str]) -> int:
+    """How sure it is that this is the header. Two names settle it, so a later row cannot outbid it."""
+    return min(2, len({fold(cell) for cell in row if fold(cell) in expected}))
+
+
+def find_header(
+    name: str, rows: Sequence[Row], expected: Collection[str], comments: Collection[int] = ()
+) -> int:
+    """The index of the header. The rows above it are titles, and none of them may pass for data."""
+    widths = [len(filled(row)) for row in rows]
+    scores = [matches(row, expected) for row in rows]
+    if not any(scores):
+        usual = Counter(filter(None, reversed(widths))).most_common(1)[0][0]
+        # An index column has no name, so a header may be one cell short.
+        return next(index for index, width in enumerate(widths) if width >= max(usual - 1, min(usual, 2)))
+    header = max(range(len(rows)), key=lambda index: (scores[index], scores[index] > 1 or widths[index] > 1))
+    wide = [index for index in range(header) if widths[index] >= widths[header] and index not in comments]
+    apart = wide and 0 in widths[wide[-1] : header] and 0 not in widths[header : header + 2]
+    if not wide or (apart and not any(is_numeric(rows[index]) for index in wide)):
+        return header
+    if scores[header] == 1:
+        # One cell of data happens to read like a column's name.
+        return wide[0]
+    raise ModelgateError(
+        f"{name} has a row above its header that could be data ({', '.join(filled(rows[wide[-1]]))[:60]!r}); "
+        "remove it, or move it below the header"
+    )

@@ -1,0 +1,117 @@
+"""Data frames, mappings and arrays that are already in memory."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pytest_modelgate.data.tables.failures import reading
+from pytest_modelgate.data.tables.frames import Columns, check_lengths, flattened
+from pytest_modelgate.data.tables.locations import File
+from pytest_modelgate.data.tables.part import VALUE, Part
+from pytest_modelgate.data.tables.source import Source
+from pytest_modelgate.data.tables.table import Table
+from pytest_modelgate.data.tables.values import fields_of, from_array, from_values, unnested
+from pytest_modelgate.errors import ModelgateError
+
+
+def wrap_table(data: object, name: str) -> Table:
+    """A data frame, a mapping of column to array, a list of records or a bare array, as a table."""
+    with reading(name):
+        return Source(name, [(File(name, ""), part_of(data, name))])
+
+
+def part_of(data: Any, name: str) -> Part:
+    if isinstance(data, pl.LazyFrame):
+        # Run once: a query may give its rows in another order each time.
+        data = data.collect()
+    if isinstance(data, pl.DataFrame):
+        return part_of_columns(name, list(data.to_dict().items()))
+    if _is_pandas(data, "DataFrame"):
+        levels = [level for level in data.index.names if level is not None and level not in data.columns]
+        index = [(level, data.index.get_level_values(level)) for level in levels]
+        return part_of_columns(name, [*index, *data.items()])
+    if isinstance(data, Mapping):
+        return part_of_columns(name, list(data.items()))
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return part_of_columns(name, [(field, data[field]) for field in data.dtype.names])
+    if isinstance(data, list | tuple) and data and all(isinstance(row, dict) for row in data):
+        return part_of_columns(name, list(fields_of(data)))
+    column = _sized(data, name, "is")
+    return Columns(name, [(VALUE, partial(_series, column))], unnamed=True)
+
+
+def part_of_columns(name: str, items: Sequence[tuple[object, Any]]) -> Part:
+    columns = [(str(key), _sized(values, name, f"has a column {key} that is")) for key, values in items]
+    check_lengths(name, [(key, len(values)) for key, values in columns])
+    return Columns(name, [field for key, values in columns for field in _fields(key, values)])
+
+
+def _sized(values: Any, name: str, subject: str) -> Any:
+    """The values as something that has one item in each row."""
+    if isinstance(values, pl.Series | list | tuple | range) or _is_pandas(
+        values, "Series", "Index", "Categorical"
+    ):
+        return values
+    if isinstance(values, pl.DataFrame):
+        values = values.to_numpy()
+    described = f"of type {type(values).__name__}"
+    if hasattr(values, "__array__"):
+        array = np.asanyarray(values)
+        if array.ndim in (1, 2):
+            return array
+        described = f"an array of shape {array.shape}"
+    raise ModelgateError(
+        f"{name} {subject} {described}; give a data frame, or lists or arrays with one value or vector per row"
+    )
+
+
+def _fields(name: str, values: Any) -> Iterator[tuple[str, Callable[[], pl.Series]]]:
+    if isinstance(values, pl.Series):
+        for field, column, _ in flattened(name, pl.first(), values.dtype):
+            yield field, partial(_selected, values, column)
+    elif isinstance(next(iter(values), None), dict):
+        for field, cells in unnested(name, list(values)):
+            yield field, partial(from_values, cells)
+    else:
+        yield name, partial(_series, values)
+
+
+def _selected(values: pl.Series, column: pl.Expr) -> pl.Series:
+    return _series(values.to_frame().select(column).to_series())
+
+
+def _series(values: Any) -> pl.Series:
+    if isinstance(values, pl.Series):
+        return from_values(values.to_list()) if values.dtype == pl.Object else values
+    if isinstance(values, np.ndarray):
+        return from_array(values)
+    if isinstance(values, list | tuple | range):
+        return from_values(list(values))
+    return _from_pandas(sys.modules["pandas"].Series(values, copy=False))
+
+
+def _from_pandas(values: Any) -> pl.Series:
+    """Without `pl.from_pandas`, which needs pyarrow and fails on mixed objects."""
+    dtype = values.dtype
+    if dtype.name == "category":
+        codes = pl.Series(values.cat.codes.to_numpy())
+        return _series(dtype.categories).gather(codes.set(codes < 0, None))
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return from_array(values.to_numpy())
+    if getattr(dtype, "storage", None) == "pyarrow":
+        return pl.Series(pl.from_arrow(values.array.__arrow_array__()))
+    missing = values.isna().to_numpy()
+    if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
+        filled = values.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+        return from_array(filled).set(pl.Series(missing), None)
+    return from_values(np.where(missing, np.array(None), values.to_numpy(object)).tolist())
+
+
+def _is_pandas(value: object, *classes: str) -> bool:
+    # Whoever holds a pandas object has imported pandas already.
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(value, tuple(getattr(pandas, name) for name in classes))

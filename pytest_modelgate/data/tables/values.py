@@ -1,0 +1,137 @@
+"""Python values and NumPy arrays as columns, without truncating or dropping any."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from itertools import chain
+from types import NoneType
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from pytest_modelgate.data.tables.dtypes import EXACT_IN_FLOAT, has_vector_fields
+
+_PLAIN = {bool, int, float, str, list, dict}
+
+
+def from_array(array: NDArray[Any]) -> pl.Series:
+    """One value in each row, or one vector if the array is 2-D."""
+    if array.ndim == 2 and array.shape[1] == 1:
+        array = array[:, 0]
+    if array.dtype.kind in "OT" or np.ma.is_masked(array):
+        return from_values(array.tolist())
+    array = np.asarray(array, array.dtype.newbyteorder("="))
+    if array.dtype.kind == "S":
+        array = np.char.decode(array, "utf-8")
+    elif array.dtype.kind == "f" and array.itemsize > 8:
+        array = array.astype(np.float64)
+    elif array.dtype.kind not in "biufUMm":
+        return from_values(array.tolist())
+    cells = pl.Series(array.reshape(-1))
+    return cells.reshape(array.shape) if array.ndim > 1 and array.size else cells
+
+
+def from_values(values: Sequence[Any]) -> pl.Series:
+    """The values in a type that holds them all, which for a mixture is text."""
+    types = _types(values)
+    if not types <= _PLAIN:
+        if len(types) == 1 and types <= {date, datetime}:
+            return pl.Series(values)
+        if _are_alike_arrays(values, types):
+            return from_array(np.array(values))
+        values = [_plain(value) for value in values]
+        types = _types(values)
+    if types == {list}:
+        return _from_lists(values)
+    if types == {dict} and has_vector_fields(keys := _keys(values)):
+        fields = {key: from_values(_field(values, key)) for key in keys}
+        return pl.DataFrame(fields).to_struct()
+    dtype = _scalar_type(values, types)
+    if dtype is None:
+        return pl.Series([_text(value) for value in values], dtype=pl.String)
+    return pl.Series(values, dtype=dtype)
+
+
+def fields_of(records: Sequence[Any], prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """The columns of a list of mappings, with nested fields by dotted name."""
+    for key in _keys(records):
+        yield from unnested(f"{prefix}{key}", _field(records, key))
+
+
+def unnested(name: str, values: list[Any]) -> Iterator[tuple[str, list[Any]]]:
+    first = next((value for value in values if value is not None), None)
+    if isinstance(first, dict) and _types(values) == {dict} and not has_vector_fields(_keys(values)):
+        yield from fields_of(values, f"{name}.")
+    else:
+        yield name, values
+
+
+def _types(values: Iterable[Any]) -> set[type]:
+    return set(map(type, values)) - {NoneType}
+
+
+def _keys(records: Iterable[Any]) -> list[Any]:
+    return list(dict.fromkeys(chain.from_iterable(filter(None, records))))
+
+
+def _field(records: Iterable[Any], key: object) -> list[Any]:
+    return [record.get(key) if record else None for record in records]
+
+
+def _are_alike_arrays(values: Sequence[Any], types: set[type]) -> bool:
+    """NumPy scalars or rows of one type and shape: stacked by NumPy, float32 stays float32."""
+    return (
+        all(issubclass(kind, np.number | np.ndarray) for kind in types)
+        and len({(value.dtype, value.shape) if value is not None else None for value in values}) == 1
+        and values[0].dtype.kind == "f"
+        and (values[0].ndim == 0 or (values[0].ndim == 1 and values[0].size > 1))
+    )
+
+
+def _plain(value: Any) -> Any:
+    if value is None or type(value) in _PLAIN:
+        return value
+    if isinstance(value, np.floating):
+        # By way of its shortest spelling, so that a float32 0.7 stays 0.7.
+        return float(str(value))
+    if isinstance(value, tuple | set | frozenset) or (isinstance(value, np.ndarray) and value.ndim):
+        return list(value)
+    if isinstance(value, bytes):
+        return value.decode()
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    for kind in (int, float):
+        if isinstance(value, kind):
+            return kind(value)
+    return str.__str__(value) if isinstance(value, str) else str(value)
+
+
+def _scalar_type(values: Iterable[Any], types: set[type]) -> type[pl.DataType] | None:
+    if int in types and types <= {int, float}:
+        integers = [value for value in values if type(value) is int]
+        largest = max(max(integers), -min(integers))
+        if types == {int}:
+            return pl.Int64 if largest < 2**63 else None
+        return pl.Float64 if largest <= EXACT_IN_FLOAT else None
+    if len(types) > 1:
+        return None
+    dtypes = {NoneType: pl.Null, bool: pl.Boolean, float: pl.Float64, str: pl.String}
+    return dtypes.get(next(iter(types), NoneType))
+
+
+def _from_lists(rows: Sequence[list[Any] | None]) -> pl.Series:
+    # Slicing one flat column is far quicker than having Polars build a series for each row.
+    items = from_values(list(chain.from_iterable(filter(None, rows))))
+    lengths = pl.Series([None if row is None else len(row) for row in rows], dtype=pl.Int64)
+    if lengths.n_unique() == 1 and len(items):
+        return items.reshape((len(rows), -1)).arr.to_list()
+    owners = np.repeat(np.arange(len(rows)), lengths.fill_null(0).to_numpy())
+    grouped = pl.DataFrame({"row": owners, "items": items}).group_by("row").agg("items")
+    lists = pl.DataFrame({"row": np.arange(len(rows))}).join(grouped, "row", "left", maintain_order="left")
+    return lists.select(pl.when(lengths.is_not_null()).then(pl.col("items").fill_null([]))).to_series()
+
+
+def _text(value: Any) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value, default=_plain)
