@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator
 from ..record import BLOCKING, Record
 from ..text import counted, one_line, shorten
 from .budget import Budget
-from .cells import explanation
+from .cells import abridged, explanation
 from .gates import Gate, by_gate, by_status, tally
 
 # GitHub shows ten annotations of each level for a step, and cuts a message at 4,096 characters.
 MOST_PER_LEVEL = 10
 _MESSAGE_BYTES = 3_700
 _LINE_BREAK = "%0A"
-_MOST_LINES = 30
 _LEVELS = {"error": BLOCKING, "warning": ("warned", "waived")}
 
 
@@ -37,7 +36,7 @@ def _command(level: str, gate: Gate, path: str) -> str:
 
 def _message(gate: Gate) -> Iterator[str]:
     yield gate.worst.message
-    yield from explanation(gate.worst)[:_MOST_LINES]
+    yield from abridged(explanation(gate.worst), 20)
     if gate.is_split:
         yield tally(gate.checks, "check")
         yield from (check.message for check in gate.checks[1:5] if check.status == gate.status)

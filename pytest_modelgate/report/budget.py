@@ -1,7 +1,7 @@
 """Keeping an output within a size."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 Text = TypeVar("Text", bound=str)
@@ -24,3 +24,11 @@ class Budget:
             most -= size
             taken.append(piece)
         return taken
+
+    def shrink(self, show: Callable[[int], Text], count: int, most: int) -> list[Text]:
+        """`show(count)`, or the same of fewer items if that does not fit. Empty if not even one does."""
+        while count:
+            if taken := self.take([show(count)], most):
+                return taken
+            count = count * 2 // 3
+        return []

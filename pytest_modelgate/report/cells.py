@@ -1,7 +1,7 @@
 """The numbers and words of a check, as every output shows them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ..record import Check
@@ -9,7 +9,7 @@ from ..record.checks import Interval
 from ..text import exact, number, one_line, shorten
 from .gates import change_bounds, is_gap, value_bounds
 
-Limits = Iterable[float | None]
+Limits = Collection[float | None]
 _STARTS_WITH_PLACE = re.compile(r"(?:\w:)?[^:]*\.ya?ml:\d+:")
 
 
@@ -98,6 +98,13 @@ def explanation(check: Check) -> list[str]:
     said = " ".join([check.message, *check.details])
     is_said = check.waiver is not None and check.waiver.reason in said
     return check.details if is_said else check.details + excuses(check)
+
+
+def abridged(lines: list[str], most: int = 40) -> list[str]:
+    """The first and the last lines, since a traceback ends with what matters."""
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most // 2], f"  … {len(lines) - most:,} more …", *lines[-most // 2 :]]
 
 
 def account(check: Check) -> list[str]:

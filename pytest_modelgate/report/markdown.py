@@ -7,13 +7,12 @@ from typing import TypeVar
 from ..record import Check, Record
 from ..text import counted, one_line, shorten
 from .budget import Budget
-from .cells import account, cells, other_model, remarks, with_span
+from .cells import abridged, account, cells, other_model, remarks, with_span
 from .gates import MISSED, Gate, by_gate, by_status, misses, tally
 
 Item = TypeVar("Item")
 
 MOST_CHECKS = 5
-_MOST_LINES = 40
 _ICONS = {"passed": "✅", "failed": "❌", "error": "❌", "skipped": "⏭️"}
 _CHANGES_HEAD = ("Status", "Gate", "Value", "Against", "Change (interval)", "Limit")
 _GATES_HEAD = ("Status", "Gate", "Value (interval)", "Limit", "Remarks")
@@ -77,9 +76,7 @@ def _miss(gates: list[Gate]) -> str:
     names = ", ".join(_code(each.name) for each in gates[:5])
     names += f" and {len(gates) - 5:,} more" if gates[5:] else ""
     checks = _shown(gate)
-    lines = [shorten(line, 500) for check in checks for line in account(check)]
-    if lines[_MOST_LINES:]:
-        lines[_MOST_LINES - 1 : -1] = ["  …"]
+    lines = [shorten(line, 400) for line in abridged([line for check in checks for line in account(check)])]
     if gate.is_split:
         lines.append(f"the worst {len(checks)} of {tally(gate.checks, 'check')}")
     body = "\n".join(lines)

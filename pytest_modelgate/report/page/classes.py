@@ -1,0 +1,101 @@
+"""Class by class: the confusion matrix, the classification report and the balance."""
+
+import math
+
+from markupsafe import Markup
+
+from ...record.analysis import Analysis, Classes, ClassRow, Matrix
+from ...text import listing, shorten
+from ..cells import Limits, figure, percent
+from .charts import Reading, readings
+from .elements import NOTHING, columns, joined, noted, render, table, tag
+
+_SHADES = 6
+_FEW_CLASSES = 5
+
+
+def confusions(analysis: Analysis) -> Markup:
+    classes = analysis.classes
+    if classes is None:
+        return NOTHING
+    bars = [
+        Reading(
+            f"{shorten(each.truth, 30)} → {shorten(each.predicted, 30)}",
+            f"{each.rows:,}",
+            each.rows,
+            (0, each.rows),
+            "bar",
+        )
+        for each in classes.confusions
+    ]
+    # With two classes the matrix already shows both confusions at a glance.
+    commonest = readings("Commonest confusions, in rows: true → predicted", bars if classes.total > 2 else [])
+    return columns(_heat_map(classes.matrix) if classes.matrix else NOTHING, commonest)
+
+
+def class_report(analysis: Analysis, limits: Limits) -> Markup:
+    classes = analysis.classes
+    if classes is None:
+        return NOTHING
+    noun, plural = ("Label", "labels") if analysis.task == "multilabel" else ("Class", "classes")
+    rows = [_row(row, shorten(row.name, 40), limits) for row in classes.rows]
+    rows += [_row(row, tag("b", row.name), limits) for row in classes.averages]
+    report = table((noun, "Precision", "Recall", "F1", "Baseline F1", "Support"), rows)
+    if classes.total > len(classes.rows):
+        lead = f"The {len(classes.rows)} worst of {classes.total:,} {plural} by F1, then averages over all."
+        return tag("p", lead, kind="lead") + report
+    return columns(report, _balance(analysis, classes, noun))
+
+
+def _row(row: ClassRow, name: str, limits: Limits) -> tuple[str, ...]:
+    ratios = (
+        "n/a" if ratio is None else _ratio(ratio, limits) for ratio in (row.precision, row.recall, row.f1)
+    )
+    return (
+        name,
+        *ratios,
+        "" if row.baseline_f1 is None else _ratio(row.baseline_f1, limits),
+        f"{row.support:,}",
+    )
+
+
+def _ratio(value: float, limits: Limits) -> str:
+    """Padded with zeros, so that a column lines up."""
+    text = figure(value, limits)
+    return f"{value:.3f}" if len(text) < len("0.000") else text
+
+
+def _balance(analysis: Analysis, classes: Classes, noun: str) -> Markup:
+    shares = [(row.name, row.support / max(1, analysis.rows)) for row in classes.rows]
+    bars = [Reading(shorten(name, 40), percent(share), share, (0, share), "bar") for name, share in shares]
+    scores = [
+        f"{row.metric} {figure(row.constant, [row.model.value])} (this model: {figure(row.model.value)})"
+        for row in analysis.overview
+        if row.constant is not None
+    ]
+    constant = f"A model that always gives the commonest answer has {listing(scores[:2])}." if scores else ""
+    return tag("div", readings(f"{noun} balance: share of rows", bars), tag("p", constant, kind="aside"))
+
+
+def _heat_map(matrix: Matrix) -> Markup:
+    is_small = len(matrix.predicted) <= _FEW_CLASSES
+    rows = []
+    for truth, counts in zip(matrix.truth, matrix.cells, strict=True):
+        total = sum(counts) or 1
+        cells = [
+            _cell(count, count / total, predicted == truth, is_small)
+            for predicted, count in zip(matrix.predicted, counts, strict=True)
+        ]
+        rows.append((shorten(truth, 24), joined(cells)))
+    head = [shorten(label, 24) for label in matrix.predicted]
+    kinds = ["small" if is_small else "large" if len(head) > 12 else ""]
+    if max(map(len, head), default=0) > (9 if is_small else 3):
+        kinds.append("upright")
+    return render("matrix", head=head, rows=rows, kind=" ".join(kinds))
+
+
+def _cell(count: int, share: float, is_right: bool, with_share: bool) -> Markup:
+    # The root keeps rare confusions visible beside a full diagonal.
+    shade = math.ceil(_SHADES * math.sqrt(share))
+    text = noted(f"{count:,}", percent(share) if with_share else "")
+    return tag("td", text, kind=f"{'hit' if is_right else 'miss'} s{shade}")

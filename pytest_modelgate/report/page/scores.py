@@ -1,0 +1,137 @@
+"""What a classifier's scores show: curves, cut-offs, reliability and distributions."""
+
+from collections.abc import Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from itertools import pairwise
+
+from markupsafe import Markup
+
+from ...record.analysis import Analysis, Curve, Cutoffs, Histogram, Reliability
+from ...record.checks import Interval
+from ...text import exact, listing, number, shorten
+from ..cells import Limits, figure
+from .charts import plot
+from .drawing import Layer, boxes, dots, line, uprights
+from .elements import NOTHING, columns, tag
+from .scales import Scale, unit_scale
+
+_DIAGONAL = [(0, 0), (1, 1)]
+_FLATTERY = "A cut-off picked on test rows flatters them: choose it on other rows, then test it on these."
+
+
+def curves(analysis: Analysis, limits: Limits) -> Markup:
+    noun = "label" if analysis.task == "multilabel" else "class"
+    roc = precision_recall = NOTHING
+    if analysis.roc:
+        layers = [*_curves(analysis.roc, noun, "AUC", limits), line(_DIAGONAL, "guide", "chance")]
+        roc = plot("ROC curve", unit_scale("false positive rate"), unit_scale("recall"), layers)
+    if drawn := analysis.precision_recall:
+        layers = _curves(drawn, noun, "AP", limits)
+        if len(chances := {curve.chance for curve in drawn} - {None}) == 1:
+            layers.append(line([(x, chance) for chance in chances for x in (0, 1)], "guide", "chance"))
+        precision_recall = plot("Precision and recall", unit_scale("recall"), unit_scale("precision"), layers)
+    return columns(roc, precision_recall)
+
+
+def cutoffs(found: Cutoffs) -> Markup:
+    x = Scale([*found.thresholds, found.current], "cut-off")
+    ratios = [name for name in found.values if name != "cost"]
+    charts = [
+        _against_cutoff(
+            "Precision, recall and F1", found, ratios, x, unit_scale(""), "best F1", found.best_f1
+        )
+    ]
+    if "cost" in found.values:
+        y = Scale([0, *found.values["cost"]])
+        charts.append(_against_cutoff("Cost per row", found, ["cost"], x, y, "least cost", found.least_cost))
+    said = [f"F1 is best, {figure(found.best_f1[1])}, at a cut-off of {number(found.best_f1[0], digits=4)}."]
+    if found.least_cost:
+        said.append(
+            f"Cost is least, {figure(found.least_cost[1])}, at {number(found.least_cost[0], digits=4)}."
+        )
+    return (
+        tag("p", _passing(found.passing), kind="message")
+        + tag("p", " ".join([*said, _FLATTERY]), kind="lead")
+        + columns(*charts)
+    )
+
+
+def calibration(analysis: Analysis) -> Markup:
+    return columns(
+        _reliability(analysis.reliability) if analysis.reliability else NOTHING,
+        histogram("Score distributions", analysis.scores, "score") if analysis.scores else NOTHING,
+    )
+
+
+def histogram(title: str, found: Histogram, measure: str, mark: float | None = None) -> Markup:
+    x = Scale([*found.edges, mark], measure)
+    y = Scale([0, *(1.05 * share for shares in found.shares.values() for share in shares)], "share of rows")
+    layers = [uprights([mark], y, "zero")]
+    for index, (name, shares) in enumerate(found.shares.items()):
+        steps = [
+            (edge, share) for ends, share in zip(pairwise(found.edges), shares, strict=True) for edge in ends
+        ]
+        outline = [(found.edges[0], 0), *steps, (found.edges[-1], 0)]
+        layers.append(Layer(f"area series-{index}", [outline]))
+        layers.append(line(outline, f"series-{index}", shorten(name, 40) if len(found.shares) > 1 else ""))
+    return plot(title, x, y, layers)
+
+
+def _curves(found: Sequence[Curve], noun: str, area: str, limits: Limits) -> list[Layer]:
+    layers = []
+    for index, curve in enumerate(sorted(found, key=lambda curve: curve.of_baseline)):
+        name = "baseline" if curve.of_baseline else f"{noun} {shorten(curve.name, 30)}"
+        style = "other" if curve.of_baseline else f"series-{index}"
+        points = zip(curve.x, curve.y, strict=True)
+        layers.append(line(points, style, f"{name}: {area} {figure(curve.area, limits)}"))
+    return [
+        *layers,
+        dots((curve.point for curve in found if curve.of_baseline), "other"),
+        dots((curve.point for curve in found if not curve.of_baseline), "ink", "operating point"),
+    ]
+
+
+def _against_cutoff(
+    title: str, found: Cutoffs, names: list[str], x: Scale, y: Scale, best: str, point: Interval | None
+) -> Markup:
+    passing = [(low, high, y.low, y.high) for low, high in found.passing or ()]
+    layers = [boxes(passing, "passing", "every gate passes")]
+    for index, name in enumerate(names):
+        layers.append(line(zip(found.thresholds, found.values[name], strict=True), f"series-{index}", name))
+    in_use = "" if found.current is None else f"in use: {exact(found.current)}"
+    return plot(
+        title, x, y, [*layers, uprights([found.current], y, "limit", in_use), dots([point], "ink", best)]
+    )
+
+
+def _passing(ranges: list[Interval] | None) -> str:
+    if not ranges:
+        return "" if ranges is None else "No cut-off passes every gate."
+    return f"Every gate passes with a cut-off of {listing([_inside(*ends) for ends in ranges], 4)}."
+
+
+def _inside(low: float, high: float) -> str:
+    """A range rounded inwards, so that the cut-offs shown do pass."""
+    for places in range(3, 13):
+        unit = Decimal(10) ** -places
+        start, end = (
+            float((Decimal(repr(edge)) / unit).to_integral_value(rounding) * unit)
+            for edge, rounding in ((low, ROUND_CEILING), (high, ROUND_FLOOR))
+        )
+        if start < end:
+            return f"{exact(start)} to {exact(end)}"
+    return repr(high)
+
+
+def _reliability(found: Reliability) -> Markup:
+    bins = list(zip(found.probability, found.observed, strict=True))
+    few = max(10, sum(found.rows) // 100)
+    sparse = [point for point, rows in zip(bins, found.rows, strict=True) if rows < few]
+    layers = [
+        line(_DIAGONAL, "guide", "perfectly calibrated"),
+        line(bins, "series-0"),
+        dots((point for point in bins if point not in sparse), "series-0", "a bin of rows"),
+        dots(sparse, "series-0 minor", f"under {few:,} rows"),
+    ]
+    note = "Below the diagonal, the probabilities are too high; above it, too low."
+    return plot("Reliability", unit_scale("predicted probability"), unit_scale("came true"), layers, note)
