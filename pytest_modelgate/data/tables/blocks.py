@@ -8,14 +8,12 @@ import csv
 import io
 import re
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO
 
 import numpy as np
 
 from pytest_modelgate.data.tables.layouts import Layout, split_rows
-from pytest_modelgate.data.tables.streams import read_block
 from pytest_modelgate.errors import ModelgateError
 from pytest_modelgate.text import counted
 
@@ -27,19 +25,22 @@ class Block:
     lines: Sequence[int]
 
 
-def read_blocks(name: str, text: IO[str], layout: Layout) -> Iterator[Block]:
-    for _ in range(layout.skipped):
-        text.readline()
-    line = layout.skipped + 1
-    while chunk := read_block(text):
-        data = chunk.encode()
-        if rows := _regular_rows(data, layout.separator.encode(), len(layout.header)):
-            yield Block(data, range(line, line + rows))
+def read_blocks(name: str, chunks: Iterable[bytes], layout: Layout) -> Iterator[Block]:
+    line, unfinished = 1, b""
+    for chunk in chunks:
+        while chunk and line <= layout.skipped:
+            line, chunk = line + 1, chunk.partition(b"\n")[2]
+        if not unfinished and (rows := _regular_rows(chunk, layout.separator.encode(), len(layout.header))):
+            yield Block(chunk, range(line, line + rows))
             line += rows
-        else:
-            block, line = _rewritten(name, chunk, text, line, layout)
-            if block.lines:
-                yield block
+            continue
+        lines = io.StringIO((unfinished + chunk).decode()).readlines()
+        block, used = _rewritten(name, lines, line, layout)
+        line, unfinished = line + used, "".join(lines[used:]).encode()
+        if block.lines:
+            yield block
+    if unfinished:
+        raise _open_quote(name, line)
 
 
 def _regular_rows(data: bytes, separator: bytes, width: int) -> int:
@@ -65,16 +66,16 @@ def _quotes_enclose_cells(data: bytes, marks: bytes) -> bool:
     return bool(is_mark[codes[quotes[::2] - 1]].all() and is_mark[codes[quotes[1::2] + 1]].all())
 
 
-def _rewritten(name: str, chunk: str, rest: IO[str], first_line: int, layout: Layout) -> tuple[Block, int]:
-    """The chunk made regular, and the number of the next line. An open quote takes lines from `rest`."""
-    lines = io.StringIO(chunk).readlines()
+def _rewritten(name: str, lines: list[str], first_line: int, layout: Layout) -> tuple[Block, int]:
+    """The rows made regular, and the number of lines used: the last row may go on beyond them."""
     width, taken, start = len(layout.header), 0, 0
 
     def supply() -> Iterator[str]:
         nonlocal taken
-        while taken < len(lines) or (start < taken and (lines.append(rest.readline()) or lines[-1])):
+        for line in lines:
             taken += 1
-            yield lines[taken - 1]
+            yield line
+        taken += 1
 
     output, starts = io.StringIO(), array("q")
     writer = csv.writer(output, delimiter=layout.separator, lineterminator="\n")
@@ -85,17 +86,15 @@ def _rewritten(name: str, chunk: str, rest: IO[str], first_line: int, layout: La
             elif len(row) != width:
                 raise _ragged(name, first_line + start, len(row), layout)
             if taken - start > 1 and _look_like_rows(lines[start:taken], layout):
-                raise csv.Error
+                raise _open_quote(name, first_line + start)
             if row:
                 writer.writerow(row)
                 starts.append(first_line + start)
             start = taken
     except csv.Error:
-        raise ModelgateError(
-            f"{name} has a quote at line {first_line + start} that does not close at the end of its cell; "
-            'close it, and write a quote inside a cell as ""'
-        ) from None
-    return Block(output.getvalue().encode(), starts), first_line + taken
+        if taken <= len(lines):
+            raise _open_quote(name, first_line + start) from None
+    return Block(output.getvalue().encode(), starts), start
 
 
 def _look_like_rows(lines: Sequence[str], layout: Layout) -> bool:
@@ -103,6 +102,13 @@ def _look_like_rows(lines: Sequence[str], layout: Layout) -> bool:
     separators = len(layout.header) - 1
     beyond_chance = separators * len(lines) >= 4 or layout.unnamed
     return beyond_chance and all(line.count(layout.separator) == separators for line in lines)
+
+
+def _open_quote(name: str, line: int) -> ModelgateError:
+    return ModelgateError(
+        f"{name} has a quote at line {line} that does not close at the end of its cell; "
+        'close it, and write a quote inside a cell as ""'
+    )
 
 
 def _ragged(name: str, line: int, cells: int, layout: Layout) -> ModelgateError:

@@ -1,9 +1,10 @@
 """CSV, TSV and bare text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 
 import polars as pl
 
@@ -16,17 +17,20 @@ from pytest_modelgate.data.tables.headers import SAMPLE_ROWS
 from pytest_modelgate.data.tables.layouts import Layout, find_layout
 from pytest_modelgate.data.tables.locations import File
 from pytest_modelgate.data.tables.part import VALUE, Hints, LineIndex, Part
-from pytest_modelgate.data.tables.rows import blank_rows, without_rows
-from pytest_modelgate.data.tables.streams import open_text
+from pytest_modelgate.data.tables.rows import blank_rows, without_rows, without_trailing_blanks
+from pytest_modelgate.data.tables.streams import first_lines, read_chunks
 from pytest_modelgate.data.tables.table import Kind
 from pytest_modelgate.errors import ModelgateError
 
+#: The wanted columns of a block, and the line of each row.
+_Parsed = tuple[list[pl.Series], Sequence[int]]
+_BLOCKS_AHEAD = 3
+
 
 def open_part(file: File, hints: Hints) -> Part:
-    with open_text(file, hints.encoding) as text:
-        lines = list(islice(text, SAMPLE_ROWS))
-        if not "".join(lines).strip() and not any(line.strip() for line in text):
-            return Columns(file.name, [])
+    lines = first_lines(file, hints.encoding, SAMPLE_ROWS)
+    if not lines:
+        return Columns(file.name, [])
     if any("\0" in line for line in lines[:2]):
         raise undecodable(file.name)
     return Delimited(file, hints.encoding, find_layout(file.name, lines, hints))
@@ -55,8 +59,8 @@ class Delimited(Part):
         return self._lines.locate(row)
 
     def _read(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
-        with open_text(self._file, self._encoding) as text:
-            parsed = [self._parse(block, wanted) for block in read_blocks(self.name, text, self._layout)]
+        blocks = read_blocks(self.name, read_chunks(self._file, self._encoding), self._layout)
+        parsed = list(_overlapped(partial(self._parse, wanted=wanted), blocks))
         if not parsed:
             return [pl.Series(dtype=pl.String) for _ in wanted]
         self._lines = LineIndex()
@@ -64,10 +68,10 @@ class Delimited(Part):
             self._lines.add(lines)
         columns = [stack(pieces) for pieces in zip(*(columns for columns, _ in parsed), strict=True)]
         if len(self._layout.header) == 1:
-            columns = [_without_trailing_blanks(columns[0])]
+            columns = [without_trailing_blanks(columns[0])]
         return [self._finished(column, *item) for column, item in zip(columns, wanted.items(), strict=True)]
 
-    def _parse(self, block: Block, wanted: Mapping[int, Kind]) -> tuple[list[pl.Series], Sequence[int]]:
+    def _parse(self, block: Block, wanted: Mapping[int, Kind]) -> _Parsed:
         numbers = [] if self._decimal_commas else [at for at, kind in wanted.items() if kind == "number"]
         try:
             columns = self._cells(block, wanted, numbers)
@@ -121,19 +125,26 @@ class Delimited(Part):
         )
 
 
+def _overlapped(parse: Callable[[Block], _Parsed], blocks: Iterable[Block]) -> Iterator[_Parsed]:
+    """Parse in order, while the next few blocks are being read and checked."""
+    with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
+        running: deque[Future[_Parsed]] = deque()
+        for block in blocks:
+            running.append(pool.submit(parse, block))
+            if len(running) > _BLOCKS_AHEAD:
+                yield running.popleft().result()
+        for future in running:
+            yield future.result()
+
+
 def _compact(cells: pl.Series, kind: Kind) -> pl.Series:
     """Text in the smallest type that still tells how each cell was written."""
     if kind == "number":
         return cells
-    if (cells.first() or "").lstrip("-").isdigit():
+    if (cells[0] or "").lstrip("-").isdigit():
         integers = cells.cast(pl.Int64, strict=False)
-        if integers.null_count() == cells.null_count() and (integers.cast(pl.String) == cells).all():
+        # What starts with a plus, a minus or a zero sorts before "1".
+        unusual = cells.filter((cells < "1") & (cells != "0"))
+        if integers.null_count() == cells.null_count() and unusual.str.contains("^-[1-9]").all():
             return narrowed(integers)
     return cells.cast(LABEL) if kind == "label" else cells
-
-
-def _without_trailing_blanks(column: pl.Series) -> pl.Series:
-    end = len(column)
-    while end and (column[end - 1] is None or not str(column[end - 1]).strip()):
-        end -= 1
-    return column.head(end)

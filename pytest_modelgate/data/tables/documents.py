@@ -5,10 +5,10 @@ decoded to Python first and typed once all are known.
 """
 
 import json
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -18,21 +18,19 @@ from pytest_modelgate.data.tables.frames import Columns
 from pytest_modelgate.data.tables.locations import File
 from pytest_modelgate.data.tables.memory import part_of_columns
 from pytest_modelgate.data.tables.part import VALUE, Hints, LineIndex, Part
-from pytest_modelgate.data.tables.streams import open_text, read_block
+from pytest_modelgate.data.tables.streams import first_lines, read_chunks
 from pytest_modelgate.data.tables.table import fold
 from pytest_modelgate.data.tables.values import fields_of, from_values
 from pytest_modelgate.errors import ModelgateError
 
 
 def open_part(file: File, hints: Hints) -> Part:
-    with open_text(file, hints.encoding) as text:
-        first = next((line for line in iter(text.readline, "") if line.strip()), "")
-        # Spark and pandas both write JSON Lines under the extension `.json`.
-        is_lines = hints.format == "jsonl" or not first or (text.read(1000).strip() and _is_whole(first))
-    with open_text(file, hints.encoding) as text:
-        if is_lines:
-            return _of_lines(file.name, text)
-        return _of_document(file.name, _decode(file.name, text.read()), hints.expected)
+    chunks = (chunk.decode() for chunk in read_chunks(file, hints.encoding))
+    lines = [line for line in first_lines(file, hints.encoding, 5) if line.strip()]
+    # Spark and pandas both write JSON Lines under the extension `.json`.
+    if hints.format == "jsonl" or not lines or (len(lines) > 1 and _is_whole(lines[0])):
+        return _of_lines(file.name, chunks)
+    return _of_document(file.name, _decode(file.name, "".join(chunks).rstrip()), hints.expected)
 
 
 def _is_whole(line: str) -> bool:
@@ -74,11 +72,11 @@ def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _CAREFUL = json.JSONDecoder(object_pairs_hook=_keeping_repeats)
 
 
-def _of_lines(name: str, text: IO[str]) -> Part:
+def _of_lines(name: str, chunks: Iterable[str]) -> Part:
     blocks: list[dict[str, pl.Series]] = []
     index = LineIndex()
     are_records = None
-    for values, lines in _blocks(name, text):
+    for values, lines in _blocks(name, chunks):
         are_records = isinstance(values[0], dict) if are_records is None else are_records
         if are_records:
             _check_records(name, values, "line", lines)
@@ -102,10 +100,10 @@ def _of_lines(name: str, text: IO[str]) -> Part:
     return Columns(name, makers, unnamed=not are_records, place=index.locate)
 
 
-def _blocks(name: str, text: IO[str]) -> Iterator[tuple[list[Any], Sequence[int]]]:
+def _blocks(name: str, chunks: Iterable[str]) -> Iterator[tuple[list[Any], Sequence[int]]]:
     """Values a block at a time, with the line of each."""
     start = 1
-    while block := read_block(text):
+    for block in chunks:
         lines: Sequence[int] = range(start, start := start + block.count("\n"))
         values = _decode_quickly(block, msgspec.json.Decoder().decode_lines)
         if values is None or len(values) != len(lines):

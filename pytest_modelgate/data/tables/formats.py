@@ -45,7 +45,7 @@ def open_table(
         from pytest_modelgate.data.tables.remote import remote_files
 
         with reading(name, path):
-            files = remote_files(path.strip(), format or format_by_name(name))
+            files = remote_files(path.strip(), lambda name: format or format_by_name(name))
     else:
         files = find_files(path, folder)
     names = {fold(column) for column in expected}

@@ -33,19 +33,26 @@ def find_header(
     """The index of the header. The rows above it are titles, and none of them may pass for data."""
     widths = [len(filled(row)) for row in rows]
     scores = [matches(row, expected) for row in rows]
+    usual = Counter(filter(None, reversed(widths))).most_common(1)[0][0]
+    # An index column has no name, so a header may be one cell short.
+    enough = max(usual - 1, min(usual, 2))
+    first = next(index for index, width in enumerate(widths) if width >= enough)
     if not any(scores):
-        usual = Counter(filter(None, reversed(widths))).most_common(1)[0][0]
-        # An index column has no name, so a header may be one cell short.
-        return next(index for index, width in enumerate(widths) if width >= max(usual - 1, min(usual, 2)))
+        return first
     header = max(range(len(rows)), key=lambda index: (scores[index], scores[index] > 1 or widths[index] > 1))
-    wide = [index for index in range(header) if widths[index] >= widths[header] and index not in comments]
-    apart = wide and 0 in widths[wide[-1] : header] and 0 not in widths[header : header + 2]
-    if not wide or (apart and not any(is_numeric(rows[index]) for index in wide)):
+    above = [index for index in range(header) if index not in comments]
+    numeric = [index for index in above if widths[index] > 1 and is_numeric(rows[index])]
+    wide = [index for index in above if widths[index] >= widths[header]]
+    if wide and 0 in widths[wide[-1] : header] and 0 not in widths[header : header + 2]:
+        # An empty row sets them apart, as with `Model,v2` above the table.
+        wide = []
+    doubtful = wide + numeric
+    if first < header and (scores[first] or scores[header] == 1) and (doubtful or not rows[first][0]):
+        # Cells of data happen to read like the names of columns.
+        return first
+    if not doubtful:
         return header
-    if scores[header] == 1:
-        # One cell of data happens to read like a column's name.
-        return wide[0]
     raise ModelgateError(
-        f"{name} has a row above its header that could be data ({', '.join(filled(rows[wide[-1]]))[:60]!r}); "
+        f"{name} has a row above its header that could be data ({', '.join(filled(rows[max(doubtful)]))[:60]!r}); "
         "remove it, or move it below the header"
     )

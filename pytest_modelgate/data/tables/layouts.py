@@ -70,6 +70,9 @@ class _Sample:
     def body(self) -> list[Row]:
         return [row for row in self.rows[len(self.comments) :] if filled(row)]
 
+    def is_quoted(self, row: int) -> bool:
+        return self._lines[self.starts[row]].startswith('"')
+
     def fitness(self, expected: Collection[str]) -> tuple[int, float]:
         """How well it splits the lines into a table: by the names found, then by the rows of one width."""
         found = max((matches(row, expected) for row in self.rows if len(row) > 1), default=0)
@@ -85,7 +88,7 @@ class _Sample:
     def _is_spaced(self, expected: Collection[str]) -> bool:
         """Whether spaces part cells, and not the words of a label."""
         first, *rest = self.body or [[]]
-        if self._lines[self.starts[0]].startswith('"') or (rest and all(map(is_numeric, rest))):
+        if self.is_quoted(0) or (rest and all(map(is_numeric, rest))):
             return True
         return bool(matches(first, expected)) and all(len(row) == len(first) for row in rest)
 
@@ -148,7 +151,7 @@ def _has_row_names(sample: _Sample, index: int) -> bool:
     if not rows or len(rows[0]) != len(header) + 1 or not any(row[-1].strip() for row in rows):
         return False
     names = [row[0] for row in rows]
-    if all(sample._lines[sample.starts[position]].startswith('"') for position in (index, *below)):
+    if all(sample.is_quoted(position) for position in (index, *below)):
         return len(set(names)) == len(names)
     # Without quotes, the same could come from a decimal comma, or an id and a nameless last column.
     counts_up = names == [str(number + 1) for number in range(len(names))]

@@ -27,6 +27,8 @@ class File:
     address: Path | str = field(repr=False)
     #: Its path below the source's folder, if the source is more than one file's path.
     within: PurePath = field(default_factory=PurePath)
+    #: Holds on to the temporary folder of a download, which goes when nothing refers to it.
+    scratch: object = None
 
     @property
     def partition(self) -> dict[str, str | None]:
@@ -68,7 +70,18 @@ def fixed_part(path: PurePath) -> PurePath:
     return PurePath(*takewhile(lambda part: not glob.has_magic(part), path.parts))
 
 
-def is_hidden(name: str) -> bool:
+def is_skipped(match: PurePath, pattern: PurePath) -> bool:
+    return any(_is_hidden(part) and part not in pattern.parts for part in match.parts)
+
+
+def check_not_delta(path: str, names: Iterable[str]) -> None:
+    if "_delta_log" in names:
+        raise ModelgateError(
+            f"{path} is a Delta table, whose files include deleted rows; export it as Parquet"
+        )
+
+
+def _is_hidden(name: str) -> bool:
     # Spark reads `_key=value` as a partition, and so must we, or its rows would go missing.
     return name.startswith(".") or (name.startswith("_") and "=" not in name)
 
@@ -95,7 +108,7 @@ def _matches(path: str, folder: Path, root: PurePath) -> Iterator[Path]:
     if not names:
         raise _absence(path, folder, is_pattern=bool(pattern.parts))
     for name in map(PurePath, names):
-        if any(is_hidden(part) and part not in pattern.parts for part in name.parts):
+        if is_skipped(name, pattern):
             continue
         yield from _walk(base / name, path) if (base / name).is_dir() else [base / name]
 
@@ -114,11 +127,8 @@ def _absence(path: str, folder: Path, *, is_pattern: bool) -> ModelgateError:
 
 def _walk(folder: Path, path: str) -> Iterator[Path]:
     names = os.listdir(folder)  # noqa: PTH208
-    if "_delta_log" in names:
-        raise ModelgateError(
-            f"{path} is a Delta table, whose files include deleted rows; export it as Parquet"
-        )
-    for entry in (folder / name for name in names if not is_hidden(name)):
+    check_not_delta(path, names)
+    for entry in (folder / name for name in names if not _is_hidden(name)):
         yield from _walk(entry, path) if entry.is_dir() else [entry]
 
 

@@ -51,6 +51,13 @@ def without_rows(columns: Sequence[pl.Series], rows: Sequence[int]) -> list[pl.S
     return [column.filter(kept) for column in columns]
 
 
+def without_trailing_blanks(column: pl.Series) -> pl.Series:
+    end = len(column)
+    while end and (column[end - 1] is None or not str(column[end - 1]).strip()):
+        end -= 1
+    return column.head(end)
+
+
 def row_before_removal(row: int, removed: Sequence[int]) -> int:
     return row + bisect_right(range(len(removed)), row, key=lambda index: removed[index] - index)
 

@@ -1,17 +1,18 @@
 """A file's bytes and text, gzipped or not."""
 
+import codecs
 import gzip
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
 from pytest_modelgate.data.tables.locations import File
 from pytest_modelgate.errors import ModelgateError
 
-#: Text is parsed this many characters at a time, so that a large file is never held whole.
-BLOCK_SIZE = 1 << 22
+#: Text is parsed this many bytes at a time, so that a large file is never held whole.
+CHUNK_SIZE = 1 << 22
 
 
 def is_gzipped(path: Path) -> bool:
@@ -24,22 +25,42 @@ def open_bytes(file: File) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if is_gzipped(path) else path.open("rb")
 
 
-@contextmanager
-def open_text(file: File, encoding: str | None) -> Iterator[IO[str]]:
-    """Every line ends in `\\n`, and there is no byte-order mark."""
+def read_chunks(file: File, encoding: str | None, size: int | None = None) -> Iterator[bytes]:
+    """The text in runs of whole lines: in UTF-8, with `\\n` after each line, and no byte-order mark."""
     with open_bytes(file) as stream:
-        try:
-            text = io.TextIOWrapper(stream, encoding or "utf-8")
-        except LookupError:
-            raise ModelgateError(
-                f"{file.name} has the unknown `encoding` {encoding}; use a name such as cp1252 or utf-16"
-            ) from None
-        if text.read(1) != "\ufeff":
-            text.seek(0)
-        yield text
+        for number, chunk in enumerate(_in_utf8(file.name, stream, encoding or "utf-8", size or CHUNK_SIZE)):
+            if not number:
+                chunk = chunk.removeprefix(codecs.BOM_UTF8)
+            if b"\r" in chunk:
+                chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            yield chunk if chunk.endswith(b"\n") else chunk + b"\n"
 
 
-def read_block(text: IO[str]) -> str:
-    """The next whole lines, or nothing at the end."""
-    block = text.read(BLOCK_SIZE) + text.readline()
-    return block if not block or block.endswith("\n") else block + "\n"
+def first_lines(file: File, encoding: str | None, count: int) -> list[str]:
+    """The lines up to the first that is not blank, and `count` lines from there. None if all are blank."""
+    lines = (
+        line for chunk in read_chunks(file, encoding, 1 << 12) for line in chunk.splitlines(keepends=True)
+    )
+    found = []
+    for line in lines:
+        found.append(line)
+        if line.strip():
+            return [line.decode() for line in (*found, *islice(lines, count - 1))]
+    return []
+
+
+def _in_utf8(name: str, stream: IO[bytes], encoding: str, size: int) -> Iterator[bytes]:
+    try:
+        text = io.TextIOWrapper(stream, encoding)
+    except LookupError:
+        raise ModelgateError(
+            f"{name} has the unknown `encoding` {encoding}; use a name such as cp1252 or utf-16"
+        ) from None
+    if codecs.lookup(encoding).name != "utf-8":
+        while lines := text.read(size) + text.readline():
+            yield lines.encode()
+        return
+    while chunk := stream.read(size) + stream.readline():
+        if not chunk.isascii():
+            chunk.decode()
+        yield chunk

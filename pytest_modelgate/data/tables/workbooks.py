@@ -1,0 +1,99 @@
+"""Excel workbooks, through fastexcel."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+from xml.etree import ElementTree
+
+import polars as pl
+
+from pytest_modelgate.data.tables.frames import Columns
+from pytest_modelgate.data.tables.headers import SAMPLE_ROWS, filled, find_header, is_numeric, matches
+from pytest_modelgate.data.tables.locations import File
+from pytest_modelgate.data.tables.part import VALUE, Hints, Part
+from pytest_modelgate.data.tables.rows import without_trailing_blanks
+from pytest_modelgate.data.tables.streams import open_bytes
+from pytest_modelgate.errors import ModelgateError
+from pytest_modelgate.text import listing
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader
+
+_ERROR_CELL = re.compile(rb'<(?:\w+:)?c (?=[^>]*\bt="e")[^>]*\br="([A-Z]+)(\d+)"[^>]*>.*?<(?:\w+:)?v>([^<]*)')
+
+
+def open_part(file: File, hints: Hints) -> Part:
+    try:
+        import fastexcel
+    except ImportError:
+        raise ModelgateError(
+            f"{file.name} is a workbook, which needs an extra; run `pip install 'pytest-modelgate[xlsx]'`"
+        ) from None
+    with open_bytes(file) as stream:
+        content = stream.read()
+    reader = fastexcel.read_excel(content)
+    sheets = [_Sheet(reader, content, name) for name in reader.sheet_names]
+    sheets = [sheet for sheet in sheets if sheet.sample]
+    likely = [
+        sheet for sheet in sheets if any(matches(row, hints.expected) for row in sheet.sample)
+    ] or sheets
+    if len(likely) > 1:
+        raise ModelgateError(
+            f"{file.name} has several sheets that could be meant ({listing([sheet.name for sheet in likely])}); "
+            "save the right one as a file of its own"
+        )
+    return likely[0].part(file.name, hints) if likely else Columns(file.name, [])
+
+
+class _Sheet:
+    def __init__(self, reader: "ExcelReader", content: bytes, name: str) -> None:
+        self.name = name
+        self._content = content
+        self._load = partial(reader.load_sheet, name, header_row=None, skip_rows=0)
+        sheet = self._load(dtypes="string")
+        self._positions = [column.absolute_index for column in sheet.selected_columns]
+        self._text = pl.DataFrame(sheet) if sheet.width else pl.DataFrame()
+        self.sample = self._text.head(SAMPLE_ROWS).fill_null("").rows()
+
+    def part(self, name: str, hints: Hints) -> Part:
+        top = next((index for index, row in enumerate(self.sample) if filled(row)), 0)
+        is_bare = self._text.width == 1 and not matches(self.sample[top], hints.expected)
+        if is_bare:
+            header, start = [VALUE], top
+        elif is_numeric(self.sample[top]) and not any(matches(row, hints.expected) for row in self.sample):
+            raise ModelgateError(f"{name} has no header; add a row that names its columns")
+        else:
+            start = find_header(name, self.sample, hints.expected) + 1
+            header = list(self.sample[start - 1])
+        columns = [column.slice(start) for column in self._cells()]
+        if len(columns) == 1:
+            columns = [without_trailing_blanks(columns[0])]
+        makers = [(key, column.clone) for key, column in zip(header, columns, strict=True)]
+        return Columns(name, makers, unnamed=is_bare, place=lambda row: f"row {start + row + 1}")
+
+    def _cells(self) -> list[pl.Series]:
+        """Each cell as text. On its own, fastexcel rounds numbers to nine places and leaves errors blank."""
+        columns = {}
+        numbers = pl.DataFrame(self._load(dtypes="float"))
+        for position, text, number in zip(self._positions, self._text, numbers, strict=True):
+            is_rounded = (text.cast(pl.Float64, strict=False) != number).fill_null(False)
+            columns[position] = number.cast(pl.String).zip_with(is_rounded, text)
+        for position, row, error in self._errors():
+            columns[position].scatter(row, error)
+        return list(columns.values())
+
+    def _errors(self) -> Iterator[tuple[int, int, str]]:
+        """The column, row and text of each cell such as `#DIV/0!`."""
+        with zipfile.ZipFile(io.BytesIO(self._content)) as archive:
+            sheets = ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+            keys = next(sheet.attrib for sheet in sheets if sheet.get("name") == self.name)
+            link = next(value for key, value in keys.items() if key.endswith("}id"))
+            links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+            target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+            xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
+        for letters, row, error in _ERROR_CELL.findall(xml) if b't="e"' in xml else ():
+            position = sum((letter - ord("@")) * 26**power for power, letter in enumerate(reversed(letters)))
+            yield position - 1, int(row) - 1, error.decode()
