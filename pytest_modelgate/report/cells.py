@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ..record import Check
+from ..record import Check, Record
 from ..record.checks import Interval
 from ..text import exact, number, one_line, shorten
 from .gates import change_bounds, is_gap, value_bounds
@@ -25,8 +25,8 @@ class Cells(NamedTuple):
     change_limit: str = ""
 
     @property
-    def limits(self) -> str:
-        return ", ".join(filter(None, [self.limit, self.change_limit and f"change {self.change_limit}"]))
+    def limits(self) -> list[str]:
+        return [text for text in (self.limit, self.change_limit and f"change {self.change_limit}") if text]
 
 
 def cells(check: Check) -> Cells:
@@ -46,9 +46,10 @@ def figure(value: float | None, limits: Limits = (), *, signed: bool = False) ->
     """A number that stays on its side of each limit, and of 1, which would read as a perfect score."""
     if value is None:
         return ""
-    lines = [limit for limit in (*limits, 1) if limit is not None]
+    landmarks = (0, 1) if signed else (1,)
+    lines = [limit for limit in (*limits, *landmarks) if limit is not None]
     met = [limit for limit in lines if abs(value - limit) <= 1e-12]
-    text = number(met[0], digits=12) if met else number(value, lines)
+    text = number(met[0], digits=15) if met else number(value, lines)
     return f"+{text}" if signed and value > 0 and text != "0" else text
 
 
@@ -60,8 +61,8 @@ def with_span(value: str, interval: str) -> str:
     return f"{value} ({interval})" if interval else value
 
 
-def percent(share: float) -> str:
-    return f"{number(100 * share, [100])}%"
+def percent(share: float, limits: Limits = ()) -> str:
+    return f"{figure(100 * share, [100 * limit for limit in (*limits, 1) if limit is not None])}%"
 
 
 def other_model(check: Check) -> str:
@@ -94,10 +95,18 @@ def located(check: Check) -> str:
 
 
 def explanation(check: Check) -> list[str]:
-    """The lines under a message: the details, and any excuse that neither has named."""
+    """The lines under a message: the details, then any weighting or excuse that neither has named."""
+    if check.status == "error":
+        return check.details
     said = " ".join([check.message, *check.details])
-    is_said = check.waiver is not None and check.waiver.reason in said
-    return check.details if is_said else check.details + excuses(check)
+    weighted = ["weighted"] if check.weighted and "weighted" not in said else []
+    is_excused = check.waiver is not None and check.waiver.reason in said
+    return check.details + weighted + ([] if is_excused else excuses(check))
+
+
+def notes(record: Record) -> list[str]:
+    skipped = ["the run had no baseline, so limits on the change were skipped"] if record.no_baseline else []
+    return skipped + record.notes
 
 
 def abridged(lines: list[str], most: int = 40) -> list[str]:

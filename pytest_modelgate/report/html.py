@@ -2,6 +2,7 @@
 
 from ..record import Record
 from .budget import Budget
+from .cells import notes
 from .gates import by_gate, by_status
 from .page.analyses import analyses
 from .page.cards import missed_gates, sliced_gates
@@ -22,7 +23,7 @@ def render_html(record: Record) -> str:
     first = [
         verdict(record, gates, remark_list(record.reasons, budget, 8_000)),
         missed_gates(gates, budget, 70_000),
-        remark_list(record.notes, budget, 8_000, "Worth knowing"),
+        remark_list(notes(record), budget, 8_000, "Worth knowing"),
         gate_table(gates, budget, 55_000),
         sliced_gates(gates, budget, 20_000),
     ]

@@ -7,7 +7,7 @@ from typing import TypeVar
 from ..record import Check, Record
 from ..text import counted, one_line, shorten
 from .budget import Budget
-from .cells import abridged, account, cells, other_model, remarks, with_span
+from .cells import abridged, account, cells, notes, other_model, remarks, with_span
 from .gates import MISSED, Gate, by_gate, by_status, misses, tally
 
 Item = TypeVar("Item")
@@ -28,12 +28,11 @@ def render_markdown(record: Record, limit: int = 60_000) -> str:
     compared = [gate for gate in gates if gate.worst.change is not None]
     others = [gate for gate in gates if gate.worst.change is None and gate.status not in MISSED]
     remarked = [
-        *(f"**Note:** {_prose(note)}" for note in record.notes),
+        *(f"**Note:** {_prose(note)}" for note in notes(record)),
         *(f"**Study** {_code(study.name)}: {_prose(study.reading)}" for study in record.studies),
     ]
-    page = _Page(limit)
-    page.add(f"## {_icon(record.verdict)} Model gates: {record.verdict}\n\n{tally(gates, 'gate')}")
-    page.section("", record.reasons, lambda reason: f"- **Why:** {_prose(reason)}", "reason", 0.2)
+    page = _Page(f"## {_icon(record.verdict)} Model gates: {record.verdict}\n\n{tally(gates, 'gate')}", limit)
+    page.section("", record.reasons, lambda reason: f"- **Reason:** {_prose(reason)}", "reason", 0.2)
     page.section("### Missed gates", misses(gates), _miss, "missed gate", 0.6)
     page.section(_table("Changes", _CHANGES_HEAD), compared, _change_rows, "change", 0.5)
     title = "Other gates" if len(others) < len(gates) else "Gates"
@@ -46,19 +45,16 @@ class _Page:
     _CUT = "\n_Left out for want of space: {}. The JSON record has everything._"
     _CUT_BYTES = 220
 
-    def __init__(self, limit: int) -> None:
+    def __init__(self, heading: str, limit: int) -> None:
         self._limit = limit
-        self._budget = Budget(limit - self._CUT_BYTES)
-        self._lines: list[str] = []
+        self._budget = Budget(limit - len(heading.encode()) - self._CUT_BYTES)
+        self._lines = [heading]
         self._left_out: list[str] = []
-
-    def add(self, text: str) -> None:
-        self._lines.append(text)
-        self._budget.left -= len(text.encode()) + 1
 
     def section(
         self, head: str, items: Sequence[Item], show: Callable[[Item], str], noun: str, share: float
     ) -> None:
+        """Show the first `items` under `head`, in at most a `share` of the bytes that are left."""
         pieces = (show(item) if index else f"\n{head}\n{show(item)}" for index, item in enumerate(items))
         taken = self._budget.take(pieces, int(share * self._budget.left))
         self._lines += taken
@@ -97,7 +93,7 @@ def _change_rows(gate: Gate) -> str:
                 name += f" ({said})"
             against = row.reference and f"{row.reference} {_code(other_model(check))}"
             change = with_span(row.change, row.change_interval)
-            yield _row(_status(check.status), name, row.value, against, change, row.limits)
+            yield _row(_status(check.status), name, row.value, against, change, ", ".join(row.limits))
 
     return "\n".join(rows())
 
@@ -105,7 +101,7 @@ def _change_rows(gate: Gate) -> str:
 def _gate_row(gate: Gate) -> str:
     row = cells(gate.worst)
     value = with_span(row.value, row.interval)
-    return _row(_status(gate.status), _name(gate, gate.worst), value, row.limits, _remarks(gate))
+    return _row(_status(gate.status), _name(gate, gate.worst), value, ", ".join(row.limits), _remarks(gate))
 
 
 def _name(gate: Gate, check: Check) -> str:

@@ -7,7 +7,7 @@ from unicodedata import combining, east_asian_width
 
 from ..record import BLOCKING, Check, Record
 from ..text import counted, one_line, shorten
-from .cells import Cells, account, cells, located, other_model, remarks
+from .cells import Cells, account, cells, located, notes, other_model, remarks
 from .gates import MISSED, Gate, by_gate, by_status, misses, tally, worst_first
 
 Line = tuple[str, str | None]
@@ -42,7 +42,7 @@ def summary_lines(record: Record, width: int = 80) -> list[Line]:
         *_table(gates, width),
         *_errors(gates),
         *((f"{study.name}: {study.reading}", None) for study in record.studies),
-        *((f"note: {note}", "yellow") for note in record.notes),
+        *((f"note: {note}", "yellow") for note in notes(record)),
         *((reason, _colour(record.verdict)) for reason in record.reasons),
         (f"verdict: {record.verdict} ({tally(gates, 'gate')})", _colour(record.verdict)),
     ]
@@ -114,7 +114,7 @@ def _check_rows(check: Check, name: str, beside: bool) -> Iterator[_Row]:
         yield _Row(check.status, name)
     elif beside:
         compared = row.reference, row.change, row.change_interval
-        yield _Row(check.status, name, (row.value, row.interval, *compared, row.limits))
+        yield _Row(check.status, name, (row.value, row.interval, *compared, ", ".join(row.limits)))
     else:
         yield _Row(check.status, name, (row.value, row.interval, row.limit))
         if row.change:

@@ -9,7 +9,7 @@ from ...text import counted, listing, shorten
 from ..budget import Budget
 from ..cells import Limits, figure
 from ..gates import MISSED, Gate, value_bounds
-from .classes import class_report, confusions
+from .classes import by_class
 from .elements import NOTHING, left_out, score_text, section, table, tag
 from .mistakes import changed_rows, weak_slices, wrong_rows
 from .regression import fit
@@ -36,7 +36,7 @@ def analyses(found: Sequence[Analysis], gates: Sequence[Gate], budget: Budget) -
                 omitted.append(title.lower())
         cut = f"Left out to keep this file small: {listing(omitted, 10)}." if omitted else ""
         yield tag("section", opening, *shown, tag("p", cut, kind="aside"), kind="analysis")
-    yield left_out(len(found) - len(openings), "analysed source")
+    yield left_out(len(found) - len(openings), "analysis", "analyses")
 
 
 def _parts(analysis: Analysis, limits: Limits) -> dict[str, Markup]:
@@ -45,10 +45,9 @@ def _parts(analysis: Analysis, limits: Limits) -> dict[str, Markup]:
         "Weak slices": weak_slices(analysis),
         "Largest errors" if is_regression else "Wrong rows": wrong_rows(analysis),
         "Rows that changed": changed_rows(analysis),
-        "Confusions": confusions(analysis),
-        "Labels" if analysis.task == "multilabel" else "Classes": class_report(analysis, limits),
+        "Labels" if analysis.task == "multilabel" else "Classes": by_class(analysis, limits),
         "Ranking": curves(analysis, limits),
-        "Cut-offs": cutoffs(analysis.cutoffs) if analysis.cutoffs else NOTHING,
+        "Cut-offs": cutoffs(analysis.cutoffs, limits) if analysis.cutoffs else NOTHING,
         "Scores": calibration(analysis),
         "Fit": fit(analysis.fit) if analysis.fit else NOTHING,
     }

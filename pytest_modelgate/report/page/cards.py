@@ -26,7 +26,7 @@ def missed_gates(gates: Sequence[Gate], budget: Budget, most: int) -> Markup:
 def sliced_gates(gates: Sequence[Gate], budget: Budget, most: int) -> Markup:
     sliced = [gate for gate in gates if gate.status == "passed" and len(gate.checks) > 1]
     cards = budget.take(map(_card, sliced), most)
-    return section("Passed, check by check", *cards, left_out(len(sliced) - len(cards), "such gate"))
+    return section("Passed, check by check", *cards, left_out(len(sliced) - len(cards), "passed gate"))
 
 
 def value_reading(check: Check, label: str = "") -> Reading:
@@ -44,8 +44,9 @@ def change_reading(check: Check, label: str = "") -> Reading:
 def _card(gate: Gate, *sharing: Gate) -> Markup:
     """`sharing` are the other gates that met the same error."""
     check = gate.worst
-    name = counted(len(sharing) + 1, "gate") if sharing else shorten(gate.name, 120)
-    place = listing([each.name for each in (gate, *sharing)]) if sharing else shorten(gate.place, 120)
+    name, place = shorten(gate.name, 120), shorten(gate.place, 120)
+    if sharing:
+        place += f" · also in {listing([each.name for each in sharing])}"
     details = [tag("li", shorten(line, 400)) for line in abridged(check.details)]
     words = tag(
         "div",
@@ -65,13 +66,13 @@ def _single(check: Check) -> list[Markup]:
         return []
     row = cells(check)
     if check.reference is None:
-        return [readings("", [value_reading(check)], limit=f"limit {row.limit}")]
+        return [readings("", [value_reading(check)], limit=row.limit)]
     other = Reading(other_model(check), row.reference, check.reference, None, "other", value_bounds(check))
     own = value_reading(check, shorten(check.of or "predictions", 30))
     changes = [] if check.change is None else [change_reading(check, "change")]
     return [
-        readings("", [own, other], limit=f"limit {row.limit}"),
-        readings("", changes, limit=f"limit {row.change_limit}", zero=True),
+        readings("", [own, other], limit=row.limit),
+        readings("", changes, limit=row.change_limit, zero=True),
     ]
 
 
@@ -83,7 +84,7 @@ def _split(gate: Gate) -> list[Markup]:
     charts = _slice_charts(gate, drawn) if drawn else []
     if gaps:
         rows = [value_reading(check, _label(gate, check)) for check in gaps]
-        charts.insert(0, readings("Largest minus smallest", rows, limit=f"limit {cells(gaps[0]).limit}"))
+        charts.insert(0, readings("Largest minus smallest", rows, limit=cells(gaps[0]).limit))
     order = f"The worst {len(drawn)} are drawn." if len(valued) > len(gaps + drawn) else "Worst first."
     return [
         tag("div", *charts, kind="columns"),
@@ -98,10 +99,11 @@ def _slice_charts(gate: Gate, checks: Sequence[Check]) -> list[Markup]:
     changes = [change_reading(each, _label(gate, each)) for each in checks if each.change is not None]
     models = {first.status: shorten(first.of or "predictions", 30), "other": other_model(first)}
     key = [dots([(0, 0)], style, name) for style, name in models.items()] if changes else []
-    return [
-        readings("Value" if changes else "", values, limit=f"limit {row.limit}", key=key),
-        readings(f"Change from {other_model(first)}", changes, limit=f"limit {row.change_limit}", zero=True),
+    charts = [
+        readings("Value" if changes else "", values, limit=row.limit, key=key),
+        readings(f"Change from {other_model(first)}", changes, limit=row.change_limit, zero=True),
     ]
+    return charts if row.limit else charts[::-1]
 
 
 def _label(gate: Gate, check: Check) -> Markup:

@@ -20,7 +20,7 @@ class Reading(NamedTuple):
     text: str
     value: float
     interval: Interval | None = None
-    #: A status, or another of the style sheet's colours. `bar` draws the interval as a bar.
+    #: A status, or another of the style sheet's colours.
     style: str = "series-0"
     #: The least and the most that pass.
     bounds: tuple[float | None, float | None] = (None, None)
@@ -29,8 +29,7 @@ class Reading(NamedTuple):
 
 
 def plot(title: str, x: Scale, y: Scale, layers: Sequence[Layer], note: str = "") -> Markup:
-    levels = [y.low + (y.high - y.low) * tick.percent / 100 for tick in y.ticks()]
-    grid = Layer("line grid", [[(x.low, level), (x.high, level)] for level in levels])
+    grid = Layer("line grid", [[(x.low, tick.value), (x.high, tick.value)] for tick in y.ticks()])
     picture = drawing([grid, *layers], x, y)
     axes = joined([_axis(y.ticks(), "y", "bottom"), _axis(x.ticks(), "x", "left")])
     chart = render("plot", x=x.title, y=y.title, picture=picture, axes=axes)
@@ -40,15 +39,21 @@ def plot(title: str, x: Scale, y: Scale, layers: Sequence[Layer], note: str = ""
 def readings(
     title: str, rows: Sequence[Reading], *, limit: str = "", zero: bool = False, key: Sequence[Layer] = ()
 ) -> Markup:
-    """`limit` is written over the first row's bounds, and `key` is the legend."""
+    """`limit` is written under the last row's bounds, and `key` is the legend."""
     if not rows:
         return NOTHING
     x = _scale(rows, zero)
-    bounds = [bound for bound in rows[0].bounds if bound is not None]
-    flag = _axis([x.tick(sum(bounds) / len(bounds), limit)], "flag", "left") if bounds and limit else NOTHING
-    tracks = [(row, _track(row, x, zero)) for row in rows]
-    chart = render("readings", flag=flag, tracks=tracks, axis=_axis(x.ticks(4), "x", "left"))
-    return _figure(title, chart, legend(key))
+    axes = [_axis(x.ticks(), "x", "left")]
+    if limit and (bounds := [bound for bound in rows[-1].bounds if bound is not None]):
+        axes.append(_axis([x.tick(sum(bounds) / len(bounds), f"limit {limit}")], "flag", "left"))
+    return _figure(title, _rows(rows, x, zero, joined(axes)), legend(key))
+
+
+def bars(title: str, amounts: Sequence[tuple[str, str, float]]) -> Markup:
+    """Each amount is a label, the text beside its bar, and the bar's length."""
+    rows = [Reading(label, text, length, (0, length), "bar") for label, text, length in amounts]
+    x = Scale([0, max((row.value for row in rows), default=0) or 1])
+    return _figure(title, _rows(rows, x, False, NOTHING)) if rows else NOTHING
 
 
 def gauge(row: Reading, *, zero: bool = False) -> Markup:
@@ -58,8 +63,11 @@ def gauge(row: Reading, *, zero: bool = False) -> Markup:
 
 def _scale(rows: Sequence[Reading], zero: bool) -> Scale:
     values = [each for row in rows for each in (row.value, row.reference, *row.bounds, *(row.interval or ()))]
-    has_bars = rows[0].style == "bar"
-    return Scale([*values, 0 if zero else None], margin=0 if has_bars else 0.12)
+    return Scale([*values, 0 if zero else None], margin=0.14)
+
+
+def _rows(rows: Sequence[Reading], x: Scale, zero: bool, axes: Markup) -> Markup:
+    return render("readings", tracks=[(row, _track(row, x, zero)) for row in rows], axes=axes)
 
 
 def _track(row: Reading, x: Scale, zero: bool) -> Markup:

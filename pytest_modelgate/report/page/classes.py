@@ -5,46 +5,44 @@ import math
 from markupsafe import Markup
 
 from ...record.analysis import Analysis, Classes, ClassRow, Matrix
-from ...text import listing, shorten
+from ...text import shorten
 from ..cells import Limits, figure, percent
-from .charts import Reading, readings
+from .charts import bars
 from .elements import NOTHING, columns, joined, noted, render, table, tag
 
 _SHADES = 6
 _FEW_CLASSES = 5
 
 
-def confusions(analysis: Analysis) -> Markup:
-    classes = analysis.classes
-    if classes is None:
-        return NOTHING
-    bars = [
-        Reading(
-            f"{shorten(each.truth, 30)} → {shorten(each.predicted, 30)}",
-            f"{each.rows:,}",
-            each.rows,
-            (0, each.rows),
-            "bar",
-        )
-        for each in classes.confusions
-    ]
-    # With two classes the matrix already shows both confusions at a glance.
-    commonest = readings("Commonest confusions, in rows: true → predicted", bars if classes.total > 2 else [])
-    return columns(_heat_map(classes.matrix) if classes.matrix else NOTHING, commonest)
-
-
-def class_report(analysis: Analysis, limits: Limits) -> Markup:
+def by_class(analysis: Analysis, limits: Limits) -> Markup:
     classes = analysis.classes
     if classes is None:
         return NOTHING
     noun, plural = ("Label", "labels") if analysis.task == "multilabel" else ("Class", "classes")
     rows = [_row(row, shorten(row.name, 40), limits) for row in classes.rows]
     rows += [_row(row, tag("b", row.name), limits) for row in classes.averages]
+    is_whole = classes.total == len(classes.rows)
+    title = (
+        f"Report by {noun.lower()}"
+        if is_whole
+        else f"The {len(classes.rows)} worst of {classes.total:,} {plural}, by F1"
+    )
     report = table((noun, "Precision", "Recall", "F1", "Baseline F1", "Support"), rows)
-    if classes.total > len(classes.rows):
-        lead = f"The {len(classes.rows)} worst of {classes.total:,} {plural} by F1, then averages over all."
-        return tag("p", lead, kind="lead") + report
-    return columns(report, _balance(analysis, classes, noun))
+    return columns(
+        _heat_map(classes.matrix, limits) if classes.matrix else NOTHING,
+        tag("figure", tag("figcaption", title), report),
+        _confusions(classes),
+        _balance(analysis, classes, noun, limits) if is_whole else NOTHING,
+    )
+
+
+def _confusions(classes: Classes) -> Markup:
+    amounts = [
+        (f"{shorten(each.truth, 30)} → {shorten(each.predicted, 30)}", f"{each.rows:,}", each.rows)
+        for each in classes.confusions
+    ]
+    # With two classes the matrix already shows both confusions at a glance.
+    return bars("Commonest confusions (true → predicted)", amounts) if classes.total > 2 else NOTHING
 
 
 def _row(row: ClassRow, name: str, limits: Limits) -> tuple[str, ...]:
@@ -65,25 +63,28 @@ def _ratio(value: float, limits: Limits) -> str:
     return f"{value:.3f}" if len(text) < len("0.000") else text
 
 
-def _balance(analysis: Analysis, classes: Classes, noun: str) -> Markup:
+def _balance(analysis: Analysis, classes: Classes, noun: str, limits: Limits) -> Markup:
     shares = [(row.name, row.support / max(1, analysis.rows)) for row in classes.rows]
-    bars = [Reading(shorten(name, 40), percent(share), share, (0, share), "bar") for name, share in shares]
+    amounts = [(shorten(name, 40), percent(share), share) for name, share in shares]
     scores = [
-        f"{row.metric} {figure(row.constant, [row.model.value])} (this model: {figure(row.model.value)})"
+        f"{figure(row.constant, limits)} for {shorten(row.metric)} "
+        f"(this model: {figure(row.model.value, limits)})"
         for row in analysis.overview
         if row.constant is not None
     ]
-    constant = f"A model that always gives the commonest answer has {listing(scores[:2])}." if scores else ""
-    return tag("div", readings(f"{noun} balance: share of rows", bars), tag("p", constant, kind="aside"))
+    constant = f"Always giving the commonest answer scores {' and '.join(scores[:2])}." if scores else ""
+    return tag("div", bars(f"{noun} balance (share of rows)", amounts), tag("p", constant, kind="aside"))
 
 
-def _heat_map(matrix: Matrix) -> Markup:
+def _heat_map(matrix: Matrix, limits: Limits) -> Markup:
     is_small = len(matrix.predicted) <= _FEW_CLASSES
     rows = []
     for truth, counts in zip(matrix.truth, matrix.cells, strict=True):
         total = sum(counts) or 1
         cells = [
-            _cell(count, count / total, predicted == truth, is_small)
+            _cell(
+                count, count / total, predicted == truth, percent(count / total, limits) if is_small else ""
+            )
             for predicted, count in zip(matrix.predicted, counts, strict=True)
         ]
         rows.append((shorten(truth, 24), joined(cells)))
@@ -94,8 +95,8 @@ def _heat_map(matrix: Matrix) -> Markup:
     return render("matrix", head=head, rows=rows, kind=" ".join(kinds))
 
 
-def _cell(count: int, share: float, is_right: bool, with_share: bool) -> Markup:
+def _cell(count: int, share: float, is_right: bool, note: str) -> Markup:
     # The root keeps rare confusions visible beside a full diagonal.
     shade = math.ceil(_SHADES * math.sqrt(share))
-    text = noted(f"{count:,}", percent(share) if with_share else "")
+    text = noted(f"{count:,}", note)
     return tag("td", text, kind=f"{'hit' if is_right else 'miss'} s{shade}")

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from .elements import NOTHING, joined, tag
+from .elements import tag
 from .scales import Scale, unit_scale
 
 Point = tuple[float, float]
+_SERIES = 6
 _SIDE = 1000
-_SVG = Markup('<svg viewBox="0 0 1000 1000" preserveAspectRatio="none" aria-hidden="true">{}</svg>')
+_SVG = Markup('<svg viewBox="0 0 {0} {0}" preserveAspectRatio="none" aria-hidden="true">{1}</svg>')
 _UNIT = unit_scale("")
 
 
@@ -25,6 +26,11 @@ class Layer(NamedTuple):
     runs: Sequence[Sequence[Point]]
     #: What the legend calls it, if anything.
     name: str = ""
+
+
+def series(index: int) -> str:
+    """The style of one of several series, each with a colour and a dash of its own."""
+    return f"series-{index % _SERIES}"
 
 
 def line(points: Iterable[tuple[float, float | None]], style: str, name: str = "") -> Layer:
@@ -56,12 +62,12 @@ def drawing(layers: Iterable[Layer], x: Scale, y: Scale) -> Markup:
         for layer in layers
         if any(layer.runs)
     )
-    return _SVG.format(Markup("".join(paths)))
+    return _SVG.format(_SIDE, Markup("".join(paths)))
 
 
 def legend(layers: Iterable[Layer]) -> Markup:
     entries = [tag("span", _swatch(each.style), each.name) for each in layers if each.name and any(each.runs)]
-    return tag("p", joined(entries), kind="legend") if entries else NOTHING
+    return tag("p", *entries, kind="legend")
 
 
 def _swatch(style: str) -> Markup:

@@ -82,6 +82,7 @@ def table(head: Sequence[str], rows: Sequence[Sequence[str]], kind: str = "numbe
     return render("table", head=head, rows=rows, kind=kind) if used else NOTHING
 
 
-def left_out(count: int, noun: str) -> Markup:
-    text = f"Not shown: {counted(count, f'more {noun}')}. The JSON record has everything."
+def left_out(count: int, noun: str, plural: str = "") -> Markup:
+    amount = counted(count, f"more {noun}", plural and f"more {plural}")
+    text = f"Not shown: {amount}. The JSON record has everything."
     return tag("p", text, kind="aside") if count else NOTHING

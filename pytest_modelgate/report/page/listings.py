@@ -64,10 +64,10 @@ def _gate_row(gate: Gate, with_place: bool, with_gauge: bool) -> tuple[str, ...]
     return (
         badge(gate.status),
         noted(tag("code", shorten(gate.name, 100)), " · ".join(about + remarks(check))),
-        noted(row.value, row.interval),
-        row.reference and noted(row.reference, other_model(check)),
-        noted(row.change, row.change_interval),
-        joined([tag("div", row.limit), tag("div", row.change_limit and f"change {row.change_limit}")]),
+        tag("div", noted(row.value, row.interval), kind="value"),
+        tag("div", row.reference and noted(row.reference, other_model(check)), kind="against"),
+        tag("div", noted(row.change, row.change_interval), kind="change"),
+        tag("div", *(tag("div", limit) for limit in row.limits), kind="limits"),
         _gauges(check) if with_gauge else NOTHING,
     )
 

@@ -5,7 +5,7 @@ from markupsafe import Markup
 from ...record.analysis import Analysis, RowList, WeakSlice
 from ...text import counted, number, shorten
 from ..cells import percent
-from .charts import Reading, readings
+from .charts import bars
 from .elements import NOTHING, joined, table, tag
 
 
@@ -22,7 +22,7 @@ def changed_rows(analysis: Analysis) -> Markup:
         broken, fixed = "Further from the truth than the baseline", "Nearer to the truth than the baseline"
     else:
         broken, fixed = "Broken: right in the baseline, wrong now", "Fixed: wrong in the baseline, right now"
-    return _rows(analysis.broken, broken) + _rows(analysis.fixed, fixed)
+    return tag("div", _rows(analysis.broken, broken), _rows(analysis.fixed, fixed), kind="pair")
 
 
 def _weak_slice(weak: WeakSlice, is_regression: bool) -> Markup:
@@ -32,9 +32,9 @@ def _weak_slice(weak: WeakSlice, is_regression: bool) -> Markup:
     if not is_regression:
         size += f", with about {counted(round(weak.excess), f'more {new}error')} than the rest would suggest"
     rates = {"in this slice": weak.rate, "elsewhere": weak.rate_elsewhere}
-    bars = [Reading(label, show(rate), rate, (0, rate), "bar") for label, rate in rates.items()]
+    amounts = [(label, show(rate), rate) for label, rate in rates.items()]
     words = tag("div", tag("p", shorten(weak.description, 200), kind="message"), tag("p", size, kind="aside"))
-    chart = readings(f"Mean {new}error" if is_regression else f"Share of rows with {new}errors", bars)
+    chart = bars(f"Mean {new}error" if is_regression else f"Share of rows with {new}errors", amounts)
     paste = tag(
         "div", tag("p", "To guard it, add under gates:", kind="aside"), tag("pre", weak.gate), kind="paste"
     )
@@ -47,5 +47,6 @@ def _rows(listed: RowList | None, title: str) -> Markup:
     count = counted(listed.total, "row")
     if listed.total > len(listed.rows):
         count = f"{len(listed.rows)} of {count}"
-    head, *rows = ([shorten(cell, 40) for cell in row] for row in (listed.columns, *listed.rows))
-    return tag("p", f"{title} ({count})" if title else count, kind="lead") + table(head, rows, "rows")
+    head, *rows = ([shorten(cell) for cell in row] for row in (listed.columns, *listed.rows))
+    caption = tag("p", f"{title} ({count})" if title else count, kind="caption")
+    return tag("figure", caption, table(head, rows, "rows"))

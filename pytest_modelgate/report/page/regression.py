@@ -22,7 +22,7 @@ def fit(found: Fit) -> Markup:
 
 
 def _density(found: Fit) -> Markup:
-    fullest = max(1, *map(max, found.cells))
+    fullest = max((count for counts in found.cells for count in counts), default=0)
     bins = list(pairwise(found.edges))
     by_shade = defaultdict(list)
     for truth, counts in zip(bins, found.cells, strict=True):

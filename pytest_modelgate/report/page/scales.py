@@ -1,15 +1,18 @@
 """Axes: where a value falls, and which values are named."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ...text import number
 
 _SUFFIXES = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
+# What fits along an axis on a phone.
+_MOST_LETTERS = 22
 
 
 class Tick(NamedTuple):
+    value: float
     percent: float
     label: str
 
@@ -35,25 +38,29 @@ class Scale:
         unit = 10 ** math.floor(math.log10(least_step))
         step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= least_step * 0.999)
         steps = range(math.ceil(self.low / step - 1e-6), math.floor(self.high / step + 1e-6) + 1)
-        return [self.tick(index * step) for index in steps]
+        ticks = [self.tick(index * step) for index in steps]
+        is_crowded = len(ticks) > 2 and sum(len(tick.label) for tick in ticks) > _MOST_LETTERS
+        return self.ticks(most - 1) if is_crowded else ticks
 
     def tick(self, value: float, label: str = "") -> Tick:
-        return Tick(round(100 * self.share(value), 1), label or _compact(value))
+        return Tick(value, round(100 * self.share(value), 1), label or _compact(value))
 
 
 class LogScale(Scale):
     """An axis for sizes that multiply."""
 
-    def __init__(self, values: Iterable[float], title: str) -> None:
-        super().__init__((math.log10(value) for value in values), f"{title} (log scale)", 0.04)
+    def __init__(self, values: Collection[float], title: str) -> None:
+        super().__init__([min(values) / 1.15, max(values) * 1.15], f"{title} (log scale)")
 
     def share(self, value: float) -> float:
-        return super().share(math.log10(value))
+        return math.log(value / self.low, self.high / self.low)
 
     def ticks(self, most: int = 5) -> list[Tick]:
-        multiples = (1, 3) if self.high - self.low < most / 2 else (1,)
-        values = (times * 10**power for power in range(math.ceil(self.high)) for times in multiples)
-        return [self.tick(value) for value in values if self.low <= math.log10(value) <= self.high]
+        multiples = (1, 3) if math.log10(self.high / self.low) < most / 2 else (1,)
+        values = (
+            times * 10**power for power in range(math.ceil(math.log10(self.high))) for times in multiples
+        )
+        return [self.tick(value) for value in values if self.low <= value <= self.high]
 
 
 def unit_scale(title: str) -> Scale:

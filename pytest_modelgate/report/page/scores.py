@@ -11,7 +11,7 @@ from ...record.checks import Interval
 from ...text import exact, listing, number, shorten
 from ..cells import Limits, figure
 from .charts import plot
-from .drawing import Layer, boxes, dots, line, uprights
+from .drawing import Layer, boxes, dots, line, series, uprights
 from .elements import NOTHING, columns, tag
 from .scales import Scale, unit_scale
 
@@ -33,27 +33,24 @@ def curves(analysis: Analysis, limits: Limits) -> Markup:
     return columns(roc, precision_recall)
 
 
-def cutoffs(found: Cutoffs) -> Markup:
+def cutoffs(found: Cutoffs, limits: Limits) -> Markup:
     x = Scale([*found.thresholds, found.current], "cut-off")
     ratios = [name for name in found.values if name != "cost"]
-    charts = [
-        _against_cutoff(
-            "Precision, recall and F1", found, ratios, x, unit_scale(""), "best F1", found.best_f1
-        )
-    ]
+    y = unit_scale("")
+    layers = [*_against_cutoff(found, ratios, y), dots([found.best_f1], "ink", "best F1")]
+    charts = [plot("Precision, recall and F1", x, y, layers)]
     if "cost" in found.values:
         y = Scale([0, *found.values["cost"]])
-        charts.append(_against_cutoff("Cost per row", found, ["cost"], x, y, "least cost", found.least_cost))
-    said = [f"F1 is best, {figure(found.best_f1[1])}, at a cut-off of {number(found.best_f1[0], digits=4)}."]
-    if found.least_cost:
-        said.append(
-            f"Cost is least, {figure(found.least_cost[1])}, at {number(found.least_cost[0], digits=4)}."
-        )
-    return (
-        tag("p", _passing(found.passing), kind="message")
-        + tag("p", " ".join([*said, _FLATTERY]), kind="lead")
-        + columns(*charts)
-    )
+        layers = [*_against_cutoff(found, ["cost"], y), dots([found.least_cost], "ink", "least cost")]
+        charts.append(plot("Cost per row", x, y, layers))
+    optima = {"The best F1": found.best_f1, "The least cost": found.least_cost}
+    said = [
+        f"{name} is {figure(point[1], limits)}, at a cut-off of {number(point[0], digits=4)}."
+        for name, point in optima.items()
+        if point
+    ]
+    passing = tag("p", _passing(found.passing), kind="message")
+    return passing + tag("p", " ".join([*said, _FLATTERY]), kind="lead") + columns(*charts)
 
 
 def calibration(analysis: Analysis) -> Markup:
@@ -72,8 +69,8 @@ def histogram(title: str, found: Histogram, measure: str, mark: float | None = N
             (edge, share) for ends, share in zip(pairwise(found.edges), shares, strict=True) for edge in ends
         ]
         outline = [(found.edges[0], 0), *steps, (found.edges[-1], 0)]
-        layers.append(Layer(f"area series-{index}", [outline]))
-        layers.append(line(outline, f"series-{index}", shorten(name, 40) if len(found.shares) > 1 else ""))
+        layers.append(Layer(f"area {series(index)}", [outline]))
+        layers.append(line(outline, series(index), shorten(name, 40) if len(found.shares) > 1 else ""))
     return plot(title, x, y, layers)
 
 
@@ -81,7 +78,7 @@ def _curves(found: Sequence[Curve], noun: str, area: str, limits: Limits) -> lis
     layers = []
     for index, curve in enumerate(sorted(found, key=lambda curve: curve.of_baseline)):
         name = "baseline" if curve.of_baseline else f"{noun} {shorten(curve.name, 30)}"
-        style = "other" if curve.of_baseline else f"series-{index}"
+        style = "other" if curve.of_baseline else series(index)
         points = zip(curve.x, curve.y, strict=True)
         layers.append(line(points, style, f"{name}: {area} {figure(curve.area, limits)}"))
     return [
@@ -91,17 +88,14 @@ def _curves(found: Sequence[Curve], noun: str, area: str, limits: Limits) -> lis
     ]
 
 
-def _against_cutoff(
-    title: str, found: Cutoffs, names: list[str], x: Scale, y: Scale, best: str, point: Interval | None
-) -> Markup:
+def _against_cutoff(found: Cutoffs, names: list[str], y: Scale) -> list[Layer]:
+    lines = [
+        line(zip(found.thresholds, found.values[name], strict=True), series(index), name)
+        for index, name in enumerate(names)
+    ]
     passing = [(low, high, y.low, y.high) for low, high in found.passing or ()]
-    layers = [boxes(passing, "passing", "every gate passes")]
-    for index, name in enumerate(names):
-        layers.append(line(zip(found.thresholds, found.values[name], strict=True), f"series-{index}", name))
-    in_use = "" if found.current is None else f"in use: {exact(found.current)}"
-    return plot(
-        title, x, y, [*layers, uprights([found.current], y, "limit", in_use), dots([point], "ink", best)]
-    )
+    in_use = uprights([found.current], y, "limit", f"in use: {exact(found.current or 0)}")
+    return [boxes(passing, "passing", "every gate passes"), *lines, in_use]
 
 
 def _passing(ranges: list[Interval] | None) -> str:

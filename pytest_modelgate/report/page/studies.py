@@ -6,11 +6,11 @@ from markupsafe import Markup
 
 from ...record.analysis import Score
 from ...record.studies import Ceiling, Comparison, Contender, LearningCurve, Robustness, Study
-from ...text import counted, exact, shorten
+from ...text import exact, shorten
 from ..budget import Budget
 from ..cells import figure, percent, span
 from .charts import Reading, plot, readings
-from .drawing import band, dots, line
+from .drawing import band, dots, line, series
 from .elements import columns, joined, left_out, noted, score_text, section, table, tag
 from .scales import LogScale, Scale
 
@@ -21,10 +21,7 @@ _LOG_SCALE_FROM = 20
 
 def studies(found: Sequence[Study], budget: Budget, most: int) -> Markup:
     shown = budget.take(map(_study, found), most)
-    rest = counted(len(found) - len(shown), "more study", "more studies")
-    return section(
-        "Studies", *shown, tag("p", f"Not shown: {rest}." if found[len(shown) :] else "", kind="aside")
-    )
+    return section("Studies", *shown, left_out(len(found) - len(shown), "study", "studies"))
 
 
 def _study(study: Study) -> Markup:
@@ -71,17 +68,17 @@ def _standing(model: Contender, metric: str) -> str:
 
 def _learning_curve(study: LearningCurve) -> Markup:
     sizes = [point.size for point in study.points]
-    series = {
+    sides = {
         "validation": [point.validation for point in study.points],
         "training": [point.training for point in study.points],
     }
     is_wide = 0 < _LOG_SCALE_FROM * min(sizes, default=0) <= max(sizes, default=0)
     x = LogScale(sizes, "training rows") if is_wide else Scale(sizes, "training rows", 0.04)
-    ends = [end for scores in series.values() for score in scores for end in score.interval or [score.value]]
+    ends = [end for scores in sides.values() for score in scores for end in score.interval or [score.value]]
     y = Scale([*ends, study.target], shorten(study.metric, 30), 0.05)
     layers = []
-    for index, (name, scores) in enumerate(series.items()):
-        pairs, style = list(zip(sizes, scores, strict=True)), f"series-{index}"
+    for index, (name, scores) in enumerate(sides.items()):
+        pairs, style = list(zip(sizes, scores, strict=True)), series(index)
         points = [(size, score.value) for size, score in pairs]
         spread = [(size, *score.interval) for size, score in pairs if score.interval]
         layers += [band(spread, style), line(points, style, name), dots(points, f"{style} minor")]

@@ -7,8 +7,10 @@ from markupsafe import Markup
 
 from ...record import Record
 from ...text import listing
-from ..gates import Gate, tally
+from ..gates import MISSED, Gate, tally
 from .elements import tag
+
+_CARDS_IN_VIEW = 2
 
 
 def headline(record: Record) -> str:
@@ -20,6 +22,7 @@ def verdict(record: Record, gates: Sequence[Gate], reasons: Markup) -> Markup:
     origin = [listing(files, 3)] if files else []
     if record.created:
         origin.append(f"{record.created.astimezone(UTC):%Y-%m-%d %H:%M} UTC")
+    missed = [gate.name for gate in gates if gate.status in MISSED]
     is_calm = _is_only_a_report(record)
     summary = "No gate was judged, so the verdict is incomplete." if is_calm else tally(gates, "gate")
     return tag(
@@ -27,8 +30,8 @@ def verdict(record: Record, gates: Sequence[Gate], reasons: Markup) -> Markup:
         tag("p", " · ".join(origin), kind="origin"),
         tag("h1", headline(record)),
         tag("p", summary, kind="summary"),
+        tag("p", f"Missed: {listing(missed, 6)}" if len(missed) > _CARDS_IN_VIEW else "", kind="missed"),
         reasons,
-        tag("p", "Limits on the change were skipped: the run had no baseline." * record.no_baseline),
         kind="calm" if is_calm else record.verdict,
     )
 

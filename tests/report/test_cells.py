@@ -1,0 +1,65 @@
+import random
+
+import pytest
+
+from pytest_modelgate.report.cells import cells, figure, remarks
+from pytest_modelgate.report.gates import by_gate
+from tests.report.records import WAIVER, check, compared, error
+
+
+def test_a_number_stays_on_its_side_of_the_limit():
+    chance = random.Random(0)
+    for _ in range(2000):
+        limit = round(chance.uniform(-2, 2), chance.randint(1, 6))
+        value = limit + chance.choice([-1, 1]) * 10 ** chance.uniform(-11, -1)
+        assert (float(figure(value, [limit])) - limit) * (value - limit) > 0
+
+
+def test_a_number_on_its_limit_is_shown_as_the_limit():
+    assert figure(0.8625, [0.8625]) == "0.8625"
+    assert figure(0.89 - 0.9, [-0.01], signed=True) == "-0.01"
+    assert figure(1e-17, signed=True) == "0"
+
+
+def test_nearly_perfect_is_not_shown_as_perfect():
+    assert figure(0.99996) == "0.99996"
+
+
+def test_the_ends_of_intervals_keep_clear_of_limits():
+    assert cells(check(value=0.95, interval=(0.89996, 0.98))).interval == "0.89996 to 0.98"
+    assert cells(compared(change_interval=(-0.010004, 0.02))).change_interval == "-0.010004 to +0.02"
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"limits": {"max_regression": 0.01, "min": 0.12345}}, ["≥ 0.12345", "change ≥ -0.01"]),
+        ({"direction": "lower"}, ["change ≤ +0.01"]),
+        ({"direction": "lower", "limits": {"min_improvement": 0.07}, "relative": True}, ["change ≤ -7%"]),
+        ({"limits": {"max_regression": 0}, "change_limit": 0}, ["change ≥ 0"]),
+        ({"limits": {"min": 0.1, "max": 0.3, "max_regression": 0.1}, "change_limit": None}, ["0.1 to 0.3"]),
+        ({"limits": {"min": 0.1, "max_gap": 0.05}, "slice": {}}, ["≤ 0.05"]),
+    ],
+)
+def test_limits(fields, expected):
+    assert cells(compared(**fields)).limits == expected
+
+
+def test_a_waiver_that_no_longer_excuses_says_so():
+    assert remarks(check(waiver=WAIVER)) == ["waiver ended 2027-03-01: new labels arrive in February"]
+
+
+def test_checks_are_ordered_by_status_then_by_distance_from_the_limit():
+    loss = {"limits": {"max": 0.3}, "direction": "lower"}
+    outcomes = [("passed", 0.1), ("skipped", None), ("failed", 0.4), ("passed", 0.29), ("failed", 0.7)]
+    (gate,) = by_gate([error("loss"), *(check("loss", status, value, **loss) for status, value in outcomes)])
+    assert [each.value for each in gate.checks] == [0.7, 0.4, None, 0.29, 0.1, None]
+    assert gate.status == "failed"
+
+
+def test_labels_name_what_differs_between_checks():
+    (gate,) = by_gate([check(class_="a", slice={"shop": None}), check(class_="b", slice={})])
+    assert {gate.label(each) for each in gate.checks} == {
+        "class a, shop=(blank)",
+        "class b, gap between slices",
+    }
