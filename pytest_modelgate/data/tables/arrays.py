@@ -17,16 +17,21 @@ from pytest_modelgate.errors import ModelgateError
 def open_part(file: File, hints: Hints) -> Part:
     with open_bytes(file) as stream:
         if hints.format == "npy":
-            array = _load(file.name, stream)
+            array = _load(stream)
+            if array is None:
+                raise _pickled(file.name)
             if stream.read(1):
                 raise ModelgateError(f"{file.name} holds more than one array; join them, or save each apart")
             return part_of(array, file.name)
         with zipfile.ZipFile(stream) as archive:
-            arrays = {
-                member.removesuffix(".npy"): _load(f"{file.name} ({member})", archive.open(member))
-                for member in archive.namelist()
+            members = {
+                member.removesuffix(".npy"): _load(archive.open(member)) for member in archive.namelist()
             }
-    if list(arrays) == ["arr_0"] and "arr_0" not in hints.expected:
+    arrays = {key: array for key, array in members.items() if array is not None}
+    for key in members.keys() - arrays.keys():
+        if fold(key) in hints.expected or not arrays:
+            raise _pickled(f"{file.name} ({key})")
+    if list(members) == ["arr_0"] and "arr_0" not in hints.expected:
         return part_of(arrays["arr_0"], file.name)
     # Archives also hold things that are not columns: a threshold, the names of the classes, the images.
     lengths = {len(array) for key, array in arrays.items() if array.ndim and fold(key) in hints.expected}
@@ -38,12 +43,17 @@ def open_part(file: File, hints: Hints) -> Part:
     return part_of(columns, file.name)
 
 
-def _load(name: str, stream: IO[bytes]) -> NDArray[Any]:
+def _load(stream: IO[bytes]) -> NDArray[Any] | None:
+    """None if the array is pickled."""
     try:
         return np.lib.format.read_array(stream, allow_pickle=False)
     except ValueError as error:
-        if "allow_pickle" not in str(error):
-            raise
-        raise ModelgateError(
-            f"{name} holds pickled objects, which are unsafe to load; save it with `.astype(str)` or as numbers"
-        ) from None
+        if "allow_pickle" in str(error):
+            return None
+        raise
+
+
+def _pickled(name: str) -> ModelgateError:
+    return ModelgateError(
+        f"{name} holds pickled objects, which are unsafe to load; save it with `.astype(str)` or as numbers"
+    )

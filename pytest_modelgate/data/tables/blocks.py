@@ -13,7 +13,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytest_modelgate.data.tables.layouts import Layout, split_rows
+from pytest_modelgate.data.tables.headers import Row, is_numeric
+from pytest_modelgate.data.tables.layouts import Layout
+from pytest_modelgate.data.tables.samples import split_rows
 from pytest_modelgate.errors import ModelgateError
 from pytest_modelgate.text import counted
 
@@ -99,9 +101,18 @@ def _rewritten(name: str, lines: list[str], first_line: int, layout: Layout) -> 
 
 def _look_like_rows(lines: Sequence[str], layout: Layout) -> bool:
     """Whether the lines of one quoted cell are more likely rows that lie between two stray quotes."""
-    separators = len(layout.header) - 1
-    beyond_chance = separators * len(lines) >= 4 or layout.unnamed
-    return beyond_chance and all(line.count(layout.separator) == separators for line in lines)
+    if len(layout.header) == 1:
+        return layout.unnamed
+    if any(line.count(layout.separator) != len(layout.header) - 1 for line in lines):
+        return False
+    first, *others = (_shapes(line.rstrip("\n").split(layout.separator)) for line in lines)
+    familiar = first.union(*map(_shapes, layout.sample))
+    return all(2 * len(cells & familiar) >= len(cells) for cells in others)
+
+
+def _shapes(row: Row) -> set[tuple[int, str]]:
+    """Each cell with its position, and all numbers alike."""
+    return {(position, "0" if is_numeric([cell]) else cell) for position, cell in enumerate(row)}
 
 
 def _open_quote(name: str, line: int) -> ModelgateError:

@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
 import polars as pl
 
+from pytest_modelgate.data.tables.dtypes import is_text
 from pytest_modelgate.data.tables.headers import Row
 from pytest_modelgate.data.tables.table import Kind
 from pytest_modelgate.errors import ModelgateError
@@ -29,27 +32,44 @@ def has_decimal_commas(sample: Sequence[Row]) -> bool:
     return shows(",", ".") and not shows(".", ",")
 
 
-def with_points(
-    column: pl.Series, kind: Kind, *, customary: bool, shown: bool, refuse: Callable[[int], ModelgateError]
-) -> pl.Series:
-    """Turn the decimal commas in a column of text into points.
+@dataclass(frozen=True)
+class Decimals:
+    """What is known about the commas in a file's numbers."""
 
-    They are `customary` with the file's separator, or have been `shown` by its first rows.
-    """
-    cells = (column if column.dtype == pl.String else column.unique()).cast(pl.String)
-    commas = cells.filter(cells.str.contains(",", literal=True))
-    decimal = commas.filter(commas.str.contains(_decimal(",")))
-    certain = shown or not decimal.str.contains(_grouped(",", ".")).all()
-    if kind == "number":
-        doubtful = cells.str.contains(_grouped(".", ",") if certain else _grouped(",", "."))
-        if doubtful.any():
-            raise refuse(doubtful.arg_true()[0])
-    elif kind != "feature":
-        # `1,2` may well be a list of labels, as may `1,0` beside `1,2,3`.
-        whole = decimal.str.contains(r",0+(?:[eE]\+?\d+)?\s*$").all()
-        certain = certain and (whole or customary) and not commas.str.contains(r"^\s*\d+,\d+,").any()
-    if decimal.is_empty() or not certain:
+    name: str
+    locate: Callable[[int], str]
+    #: Its first rows have shown that they are decimal.
+    shown: bool
+    #: They usually are, in files with its separator.
+    customary: bool = False
+
+    def settled(self, column: pl.Series, title: str, kind: Kind) -> pl.Series:
+        """Text with points for its decimal commas; for the kind `number`, floats if every cell is one."""
+        if not is_text(column.dtype):
+            return column
+        cells = (column if column.dtype == pl.String else column.unique()).cast(pl.String)
+        commas = cells.filter(cells.str.contains(",", literal=True))
+        decimal = commas.filter(commas.str.contains(_decimal(",")))
+        certain = self.shown or not decimal.str.contains(_grouped(",", ".")).all()
+        if kind == "number":
+            self._refuse(cells, title, _grouped(".", ",") if certain else _grouped(",", "."))
+        elif kind != "feature":
+            # `1,2` may well be a list of labels, as may `1,0` beside `1,2,3`.
+            whole = decimal.str.contains(r",0+(?:[eE]\+?\d+)?\s*$").all()
+            has_lists = commas.str.contains(r"^\s*\d+,\d+,").any()
+            certain = certain and (whole or self.customary) and not has_lists
+        if certain and len(decimal):
+            text = column.cast(pl.String)
+            pointed = text.str.replace(",", ".", literal=True)
+            column = pointed.zip_with(text.str.contains(_decimal(",")), text).cast(column.dtype)
+        if kind == "number":
+            with suppress(pl.exceptions.InvalidOperationError):
+                return column.str.strip_chars().replace("", None).cast(pl.Float64)
         return column
-    text = column.cast(pl.String)
-    pointed = text.str.replace(",", ".", literal=True)
-    return pointed.zip_with(text.str.contains(_decimal(",")), text).cast(column.dtype)
+
+    def _refuse(self, cells: pl.Series, title: str, pattern: str) -> None:
+        for row in cells.str.contains(pattern).arg_true().head(1):
+            raise ModelgateError(
+                f"{self.name} has {cells[row].strip()} in column {title.strip()} at {self.locate(row)}, "
+                "which may hold a thousands separator; save numbers without one, and with a decimal point"
+            )

@@ -3,14 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import partial
 
 import polars as pl
 
 from pytest_modelgate.data.tables.blocks import Block, read_blocks
-from pytest_modelgate.data.tables.decimals import has_decimal_commas, with_points
-from pytest_modelgate.data.tables.dtypes import LABEL, is_text, narrowed, stack
+from pytest_modelgate.data.tables.decimals import Decimals, has_decimal_commas
+from pytest_modelgate.data.tables.dtypes import LABEL, narrowed, stack
 from pytest_modelgate.data.tables.failures import undecodable
 from pytest_modelgate.data.tables.frames import Columns
 from pytest_modelgate.data.tables.headers import SAMPLE_ROWS
@@ -20,7 +19,6 @@ from pytest_modelgate.data.tables.part import VALUE, Hints, LineIndex, Part
 from pytest_modelgate.data.tables.rows import blank_rows, without_rows, without_trailing_blanks
 from pytest_modelgate.data.tables.streams import first_lines, read_chunks
 from pytest_modelgate.data.tables.table import Kind
-from pytest_modelgate.errors import ModelgateError
 
 #: The wanted columns of a block, and the line of each row.
 _Parsed = tuple[list[pl.Series], Sequence[int]]
@@ -44,7 +42,9 @@ class Delimited(Part):
         self._file = file
         self._encoding = encoding
         self._layout = layout
-        self._decimal_commas = has_decimal_commas(layout.sample)
+        self._decimals = Decimals(
+            self.name, self.locate, has_decimal_commas(layout.sample), layout.separator == ";"
+        )
         self._lines = LineIndex()
 
     def read(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
@@ -69,10 +69,13 @@ class Delimited(Part):
         columns = [stack(pieces) for pieces in zip(*(columns for columns, _ in parsed), strict=True)]
         if len(self._layout.header) == 1:
             columns = [without_trailing_blanks(columns[0])]
-        return [self._finished(column, *item) for column, item in zip(columns, wanted.items(), strict=True)]
+        return [
+            self._decimals.settled(column, self._layout.header[position] or str(position + 1), kind)
+            for column, (position, kind) in zip(columns, wanted.items(), strict=True)
+        ]
 
     def _parse(self, block: Block, wanted: Mapping[int, Kind]) -> _Parsed:
-        numbers = [] if self._decimal_commas else [at for at, kind in wanted.items() if kind == "number"]
+        numbers = [] if self._decimals.shown else [at for at, kind in wanted.items() if kind == "number"]
         try:
             columns = self._cells(block, wanted, numbers)
         except pl.exceptions.ComputeError:
@@ -102,28 +105,6 @@ class Delimited(Part):
             raise ValueError(f"its rows from line {block.lines[0]} on cannot be told apart")
         return frame.get_columns()
 
-    def _finished(self, column: pl.Series, position: int, kind: Kind) -> pl.Series:
-        if not is_text(column.dtype):
-            return column
-        column = with_points(
-            column,
-            kind,
-            customary=self._layout.separator == ";",
-            shown=self._decimal_commas,
-            refuse=partial(self._ambiguous, column, position),
-        )
-        if kind == "number":
-            with suppress(pl.exceptions.InvalidOperationError):
-                return column.str.strip_chars().replace("", None).cast(pl.Float64)
-        return column
-
-    def _ambiguous(self, column: pl.Series, position: int, row: int) -> ModelgateError:
-        return ModelgateError(
-            f"{self.name} has {column[row].strip()} in column {self._layout.header[position] or position + 1} "
-            f"at {self.locate(row)}, which may hold a thousands separator; "
-            "save numbers without one, and with a decimal point"
-        )
-
 
 def _overlapped(parse: Callable[[Block], _Parsed], blocks: Iterable[Block]) -> Iterator[_Parsed]:
     """Parse in order, while the next few blocks are being read and checked."""
@@ -141,7 +122,7 @@ def _compact(cells: pl.Series, kind: Kind) -> pl.Series:
     """Text in the smallest type that still tells how each cell was written."""
     if kind == "number":
         return cells
-    if (cells[0] or "").lstrip("-").isdigit():
+    if (cells[0] or "0").lstrip("-").isdigit():
         integers = cells.cast(pl.Int64, strict=False)
         # What starts with a plus, a minus or a zero sorts before "1".
         unusual = cells.filter((cells < "1") & (cells != "0"))

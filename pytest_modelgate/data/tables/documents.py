@@ -5,6 +5,7 @@ decoded to Python first and typed once all are known.
 """
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -22,22 +23,25 @@ from pytest_modelgate.data.tables.streams import first_lines, read_chunks
 from pytest_modelgate.data.tables.table import fold
 from pytest_modelgate.data.tables.values import fields_of, from_values
 from pytest_modelgate.errors import ModelgateError
+from pytest_modelgate.text import listing
 
 
 def open_part(file: File, hints: Hints) -> Part:
     chunks = (chunk.decode() for chunk in read_chunks(file, hints.encoding))
     lines = [line for line in first_lines(file, hints.encoding, 5) if line.strip()]
-    # Spark and pandas both write JSON Lines under the extension `.json`.
-    if hints.format == "jsonl" or not lines or (len(lines) > 1 and _is_whole(lines[0])):
+    if _is_json_lines(lines, hints.format):
         return _of_lines(file.name, chunks)
     return _of_document(file.name, _decode(file.name, "".join(chunks).rstrip()), hints.expected)
 
 
-def _is_whole(line: str) -> bool:
+def _is_json_lines(lines: Sequence[str], format: str) -> bool:
+    """By the first lines rather than the name: Spark, for one, writes JSON Lines as `.json`."""
+    if len(lines) < 2:
+        return not lines or (format == "jsonl" and not re.match(r"\s*\[\s*\{", lines[0]))
     with suppress(ValueError):
-        json.loads(line)
+        json.loads(lines[0])
         return True
-    return False
+    return format == "jsonl" and lines[0].strip() != "["
 
 
 def _decode(name: str, text: str, line: int = 1) -> Any:
@@ -46,8 +50,8 @@ def _decode(name: str, text: str, line: int = 1) -> Any:
         return _CAREFUL.decode(text) if values is None else values
     except json.JSONDecodeError as error:
         raise ModelgateError(
-            f"{name} is not valid JSON at line {line + error.lineno - 1}, column {error.colno} ({error.msg}); "
-            "it may be cut off, so save it again"
+            f"{name} is not valid JSON at line {line + error.lineno - 1}, column {error.colno} "
+            f"({error.msg}); correct it, or save it again if it was cut off"
         ) from None
 
 
@@ -61,11 +65,12 @@ def _decode_quickly(text: str, decode: Callable[[str], Any]) -> Any:
 
 
 def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A repeated key with another value gains a space, and so becomes a second column of that name."""
+    """A repeated key gains a space, and so becomes a second column of that name."""
     record: dict[str, Any] = {}
     for key, value in pairs:
-        while record.setdefault(key, value) is not value and record[key] != value:
+        while key in record:
             key += " "
+        record[key] = value
     return record
 
 
@@ -144,10 +149,15 @@ def _columns(name: str, document: dict[str, Any], expected: Collection[str]) -> 
         return _split_columns(name, lists["columns"], lists["data"])
     if document and all(isinstance(value, dict) for value in document.values()):
         return _indexed_columns(name, document, expected)
-    tables = [rows for rows in lists.values() if rows and isinstance(rows[0], dict)]
-    if len(tables) == 1 and lists.keys().isdisjoint(key for key in named if lists.get(key) is not tables[0]):
-        return _record_columns(name, tables[0])
-    if not lists or (named and not lists.keys() >= set(named) and len(lists.keys() & named) < 2):
+    tables = [key for key, rows in lists.items() if rows and isinstance(rows[0], dict)]
+    if tables and not set(named) - set(tables):
+        if len(tables) > 1:
+            raise ModelgateError(
+                f"{name} has several lists of records ({listing(tables)}); save one on its own"
+            )
+        return _record_columns(name, lists[tables[0]])
+    # A single value under a column's name marks one record, unless it is a note beside several columns.
+    if not lists or (set(named) - set(lists) and len(lists.keys() & named) < 2):
         return _record_columns(name, [document])
     return list(lists.items())
 

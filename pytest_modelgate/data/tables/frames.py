@@ -106,8 +106,10 @@ class Scan(TypedPart):
 def flattened(name: str, column: pl.Expr, dtype: pl.DataType) -> Iterator[tuple[str, pl.Expr, pl.DataType]]:
     """A column, or each field of a struct under its dotted name."""
     if isinstance(dtype, pl.Struct) and not is_vector(dtype):
+        # By position, because Polars reads some names as patterns.
+        numbered = column.struct.rename_fields([str(index) for index in range(len(dtype.fields))])
         for index, (field, inner) in enumerate(pl.Schema(dtype.to_schema()).items()):
-            yield from flattened(f"{name}.{field}", column.struct[index], inner)
+            yield from flattened(f"{name}.{field}", numbered.struct.field(str(index)), inner)
     else:
         yield name, column, dtype
 

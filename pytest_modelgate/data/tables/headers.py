@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from pytest_modelgate.data.tables.table import fold
 from pytest_modelgate.errors import ModelgateError
+from pytest_modelgate.text import shorten
 
 Row = Sequence[str]
 
@@ -52,7 +53,7 @@ def find_header(
         return first
     if not doubtful:
         return header
+    cells = shorten(", ".join(filled(rows[max(doubtful)])))
     raise ModelgateError(
-        f"{name} has a row above its header that could be data ({', '.join(filled(rows[max(doubtful)]))[:60]!r}); "
-        "remove it, or move it below the header"
+        f"{name} has a row above its header that could be data ({cells!r}); remove it, or move it below"
     )

@@ -105,6 +105,9 @@ def _matches(path: str, folder: Path, root: PurePath) -> Iterator[Path]:
     base = folder / root
     pattern = PurePath(path).relative_to(root)
     names = glob.glob(str(pattern), root_dir=base, recursive=True) if pattern.parts else []  # noqa: PTH207
+    if not names and pattern.parts:
+        # Files that DVC has not fetched are not absent.
+        names = glob.glob(f"{pattern}.dvc", root_dir=base, recursive=True)  # noqa: PTH207
     if not names:
         raise _absence(path, folder, is_pattern=bool(pattern.parts))
     for name in map(PurePath, names):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ def part_of(data: Any, name: str) -> Part:
         index = [(level, data.index.get_level_values(level)) for level in levels]
         return part_of_columns(name, [*index, *data.items()])
     if isinstance(data, Mapping):
+        _check_alignment(name, data)
         return part_of_columns(name, list(data.items()))
     if isinstance(data, np.ndarray) and data.dtype.names:
         return part_of_columns(name, [(field, data[field]) for field in data.dtype.names])
@@ -48,6 +50,17 @@ def part_of_columns(name: str, items: Sequence[tuple[object, Any]]) -> Part:
     columns = [(str(key), _sized(values, name, f"has a column {key} that is")) for key, values in items]
     check_lengths(name, [(key, len(values)) for key, values in columns])
     return Columns(name, [field for key, values in columns for field in _fields(key, values)])
+
+
+def _check_alignment(name: str, columns: Mapping[Any, Any]) -> None:
+    """Columns are paired by position, which is not what pandas would do with a shuffled index."""
+    indexes = [(key, values.index) for key, values in columns.items() if _is_pandas(values, "Series")]
+    for (first, one), (second, other) in pairwise(indexes):
+        if not one.equals(other) and one.symmetric_difference(other).empty:
+            raise ModelgateError(
+                f"{name} has {first} and {second} with the same index in different orders; "
+                "pair them by index in a data frame, or by position with `.to_numpy()`"
+            )
 
 
 def _sized(values: Any, name: str, subject: str) -> Any:
@@ -65,7 +78,7 @@ def _sized(values: Any, name: str, subject: str) -> Any:
             return array
         described = f"an array of shape {array.shape}"
     raise ModelgateError(
-        f"{name} {subject} {described}; give a data frame, or lists or arrays with one value or vector per row"
+        f"{name} {subject} {described}; give a data frame, or arrays with one value or vector per row"
     )
 
 

@@ -4,7 +4,8 @@ import polars as pl
 
 from pytest_modelgate.data.tables.dtypes import is_text, is_vector
 
-_BRACKETED = r"(?s)^(?:\[.*\]|\(.*\)|(?:array|tensor)\(\[.*\].*\))$"
+# Round brackets need a comma: on its own, `(0.5)` is how accountants write -0.5.
+_BRACKETED = r"(?s)^(?:\[.*\]|\(.*,.*\)|(?:array|tensor)\(\[.*\].*\))$"
 _BRACKETS = r"(?s)^(?:(?:array|tensor)\()?[\[(]\s*|\s*,?\s*(?:\](?:[^\]]*\))?|\))$"
 
 
@@ -44,7 +45,7 @@ def _from_text(column: pl.Series) -> pl.Series:
         return numbers
     text = column.str.strip_chars()
     bracketed = text.str.contains(_BRACKETED).fill_null(False)
-    if bracketed.sum() <= numbers.count():
+    if bracketed.sum() < max(1, numbers.count()):
         return numbers
     items = (
         text.set(~bracketed, None)

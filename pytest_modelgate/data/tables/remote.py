@@ -35,7 +35,7 @@ class _Scratch:
 
 
 def remote_files(url: str, format_of: Callable[[str], str | None]) -> list[File]:
-    """Download the files, but for Parquet and Arrow in a cloud store, of which Polars fetches what it needs."""
+    """Download the files. Parquet and Arrow in a cloud store stay there: Polars fetches what it needs."""
     scratch = _Scratch()
     if url.lower().startswith(("http:", "https:")):
         return [File(shown(url), _download(url, scratch.path / "0"), scratch=scratch)]

@@ -42,7 +42,7 @@ class Source(Table):
         self._heights = heights
         with reading(self.name):
             whole = [stack([piece[name] for piece in pieces]).alias(name) for name in wanted]
-            return pl.DataFrame(whole, height=sum(heights))
+            return pl.DataFrame(whole) if whole else pl.DataFrame(height=sum(heights))
 
     def locate(self, row: int) -> str:
         if not self._heights:

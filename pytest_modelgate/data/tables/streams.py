@@ -37,7 +37,7 @@ def read_chunks(file: File, encoding: str | None, size: int | None = None) -> It
 
 
 def first_lines(file: File, encoding: str | None, count: int) -> list[str]:
-    """The lines up to the first that is not blank, and `count` lines from there. None if all are blank."""
+    """The lines up to the first that is not blank, and `count` lines from there. Empty if all are blank."""
     lines = (
         line for chunk in read_chunks(file, encoding, 1 << 12) for line in chunk.splitlines(keepends=True)
     )
@@ -56,11 +56,12 @@ def _in_utf8(name: str, stream: IO[bytes], encoding: str, size: int) -> Iterator
         raise ModelgateError(
             f"{name} has the unknown `encoding` {encoding}; use a name such as cp1252 or utf-16"
         ) from None
-    if codecs.lookup(encoding).name != "utf-8":
-        while lines := text.read(size) + text.readline():
-            yield lines.encode()
-        return
-    while chunk := stream.read(size) + stream.readline():
-        if not chunk.isascii():
-            chunk.decode()
-        yield chunk
+    with text:
+        if codecs.lookup(encoding).name != "utf-8":
+            while lines := text.read(size) + text.readline():
+                yield lines.encode()
+            return
+        while chunk := stream.read(size) + stream.readline():
+            if not chunk.isascii():
+                chunk.decode()  # Only to fail if it is not UTF-8.
+            yield chunk

@@ -3,19 +3,21 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 import polars as pl
 
-from pytest_modelgate.data.tables.frames import Columns
+from pytest_modelgate.data.tables.decimals import Decimals
+from pytest_modelgate.data.tables.frames import Columns, TypedPart
 from pytest_modelgate.data.tables.headers import SAMPLE_ROWS, filled, find_header, is_numeric, matches
 from pytest_modelgate.data.tables.locations import File
 from pytest_modelgate.data.tables.part import VALUE, Hints, Part
 from pytest_modelgate.data.tables.rows import without_trailing_blanks
 from pytest_modelgate.data.tables.streams import open_bytes
+from pytest_modelgate.data.tables.table import Kind
 from pytest_modelgate.errors import ModelgateError
 from pytest_modelgate.text import listing
 
@@ -42,10 +44,26 @@ def open_part(file: File, hints: Hints) -> Part:
     ] or sheets
     if len(likely) > 1:
         raise ModelgateError(
-            f"{file.name} has several sheets that could be meant ({listing([sheet.name for sheet in likely])}); "
+            f"{file.name} has several likely sheets ({listing([sheet.name for sheet in likely])}); "
             "save the right one as a file of its own"
         )
     return likely[0].part(file.name, hints) if likely else Columns(file.name, [])
+
+
+class _Cells(TypedPart):
+    def __init__(
+        self, name: str, header: list[str], columns: list[pl.Series], start: int, *, unnamed: bool
+    ) -> None:
+        super().__init__(name, header, lambda row: f"row {start + row + 1}")
+        self.unnamed = unnamed
+        self._columns = columns
+        # Only cells typed as text have commas, and those say nothing about the points of real numbers.
+        self._decimals = Decimals(name, self._place, shown=False)
+
+    def fetch(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
+        return [
+            self._decimals.settled(self._columns[at], self.header[at], kind) for at, kind in wanted.items()
+        ]
 
 
 class _Sheet:
@@ -71,8 +89,7 @@ class _Sheet:
         columns = [column.slice(start) for column in self._cells()]
         if len(columns) == 1:
             columns = [without_trailing_blanks(columns[0])]
-        makers = [(key, column.clone) for key, column in zip(header, columns, strict=True)]
-        return Columns(name, makers, unnamed=is_bare, place=lambda row: f"row {start + row + 1}")
+        return _Cells(name, header, columns, start, unnamed=is_bare)
 
     def _cells(self) -> list[pl.Series]:
         """Each cell as text. On its own, fastexcel rounds numbers to nine places and leaves errors blank."""
