@@ -42,14 +42,16 @@ def suggestion(word: str, valid: Iterable[str]) -> str:
 
 
 def number(value: float, apart_from: Sequence[float] = (), digits: int = 3) -> str:
-    """Round for display, but never onto or across one of the limits in `apart_from`."""
+    """Round for display, but never onto, off or across one of the limits in `apart_from`."""
     if value == 0 or not math.isfinite(value):
         return f"{value + 0.0:g}"
-    limits = [limit for limit in apart_from if abs(value - limit) > 1e-12]
+    for limit in apart_from:
+        if abs(value - limit) <= 1e-12:
+            return exact(limit)
     for significant in range(digits, 18):
         places = max(0, significant - 1 - math.floor(math.log10(abs(value))))
         rounded = round(value, places)
-        if all((rounded - limit) * (value - limit) > 0 for limit in limits):
+        if all((rounded - limit) * (value - limit) > 0 for limit in apart_from):
             break
     if not 1e-5 <= abs(value) < 1e15:
         return f"{value:.{significant}g}"

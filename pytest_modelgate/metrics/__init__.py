@@ -1,0 +1,31 @@
+"""From plain arrays to values and intervals."""
+
+from . import agreement, areas, counts, cutoffs, probabilities, ratios, regression  # noqa: F401 (they register)
+from .arrays import Array
+from .averages import measure
+from .custom import find_metric, register_metric
+from .estimate import Estimate, Undefined
+from .intervals import Interval, Spread, UnpairedSpread
+from .registry import METRICS, Metric, Need
+from .rows import Rows
+from .sample import Average, Query, Sample, Task
+
+__all__ = [
+    "METRICS",
+    "Array",
+    "Average",
+    "Estimate",
+    "Interval",
+    "Metric",
+    "Need",
+    "Query",
+    "Rows",
+    "Sample",
+    "Spread",
+    "Task",
+    "Undefined",
+    "UnpairedSpread",
+    "find_metric",
+    "measure",
+    "register_metric",
+]

@@ -1,0 +1,110 @@
+"""Score-order metrics over all cut-offs: the areas under the curves, and top-k accuracy."""
+
+import numpy as np
+
+from .arrays import Array, blocks, dot
+from .estimate import Estimate, Noise, Undefined, share
+from .ranking import RankInfluence, Ranking
+from .registry import UNIT, Metric, register
+from .sample import Query, Sample
+
+
+def ranking_for(sample: Sample, query: Query, needs_negatives: bool = False) -> Ranking:
+    assert query.class_ is not None
+    name = sample.classes[query.class_]
+    if query.class_ >= sample.scored_classes or not (ranking := sample.ranking(query.class_)).positives.total:
+        raise Undefined(f"class {name} has no true rows")
+    if needs_negatives and not ranking.negatives.total:
+        raise Undefined(f"class {name} is the true class of every row")
+    return ranking
+
+
+def _gains(found: Array) -> Array:
+    """The positive mass at each level, from the mass at or above it."""
+    gains = found.copy()
+    gains[:-1] -= found[1:]
+    return gains
+
+
+def _roc_auc(sample: Sample, query: Query) -> Estimate:
+    ranking = ranking_for(sample, query, needs_negatives=True)
+    positives, negatives = ranking.positives.total, ranking.negatives.total
+    tied, tied_mass = ranking.ties()
+
+    def outranking() -> Array:
+        """For each level, the share of negative rows above it, ties counting half."""
+        above = ranking.false_alarms()
+        above[tied] -= tied_mass / 2
+        above /= negatives
+        return above
+
+    value = 1 - dot(_gains(ranking.found()), outranking()) / positives
+
+    def noise() -> Noise:
+        # DeLong's placement values. The negative rows between two levels share their mean.
+        of_positives = outranking()
+        of_positives -= 1 - value
+        of_positives /= -positives
+        of_negatives = np.append(ranking.found(), 0.0)
+        if len(tied):
+            between = _gains(ranking.false_alarms())[tied]
+            level_mass = of_negatives[tied] - of_negatives[tied + 1]
+            of_negatives[tied + 1] += level_mass * tied_mass / np.maximum(between, 1e-300) / 2
+        of_negatives -= value * positives
+        of_negatives /= positives * negatives
+        # An unseen row is taken to be ranked by chance, which costs half of what the worst place would.
+        return Noise(RankInfluence(ranking, of_positives, of_negatives), 2 * min(ranking.effective()), UNIT)
+
+    return Estimate(value, noise)
+
+
+def _average_precision(sample: Sample, query: Query) -> Estimate:
+    ranking = ranking_for(sample, query)
+    positives = ranking.positives.total
+
+    def steps() -> tuple[Array, Array, Array]:
+        found = ranking.found()
+        flagged = ranking.false_alarms()
+        flagged += found
+        return _gains(found), np.divide(found, flagged, out=found), flagged
+
+    gains, precision, _ = steps()
+    value = dot(gains, precision) / positives
+
+    def noise() -> Noise:
+        # A row moves the precision at every level that it reaches.
+        pull, precision, flagged = steps()
+        pull /= flagged
+        of_negatives = np.append(0.0, np.cumsum(pull * precision)) / -positives
+        of_positives = (precision - value + np.cumsum(pull)) / positives + of_negatives[1:]
+        size = ranking.rows.effective(ranking.is_positive)
+        return Noise(RankInfluence(ranking, of_positives, of_negatives), size, UNIT)
+
+    return Estimate(value, noise)
+
+
+def _top_k_accuracy(sample: Sample, query: Query) -> Estimate:
+    if query.k >= sample.scored_classes:
+        raise Undefined(f"k is {query.k} and there are {sample.scored_classes} classes, so no row could miss")
+    scores, credit = sample.score_matrix(), np.empty(sample.rows.length)
+    for block in blocks(len(credit)):
+        own = np.take_along_axis(scores[block], sample.truth[block, None], axis=1)
+        ahead = np.count_nonzero(scores[block] > own, axis=1)
+        credit[block] = (query.k - ahead) / np.count_nonzero(scores[block] == own, axis=1)
+    credit = credit.clip(0, 1)
+    return share(sample.rows, credit == 1 if np.isin(credit, (0, 1)).all() else credit)
+
+
+register(Metric("roc_auc", _roc_auc, "higher", needs=("scores",), rests_on="both"))
+register(Metric("average_precision", _average_precision, "higher", needs=("scores",), rests_on="positives"))
+register(
+    Metric(
+        "top_k_accuracy",
+        _top_k_accuracy,
+        "higher",
+        needs=("scores",),
+        tasks=("classification",),
+        by_class_in=(),
+        parameters=("k",),
+    )
+)

@@ -1,0 +1,61 @@
+"""Array helpers that stay quick and small on very many rows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# Temporaries of this length stay in the processor's cache.
+_BLOCK = 1 << 16
+
+
+def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
+    return (slice(start, start + size) for start in range(0, length, size))
+
+
+def totals(index: Array, size: int, values: Array | None = None) -> Array:
+    """The sum of `values`, or the number of rows, at each index below `size`."""
+    result = np.zeros(size)
+    for block in blocks(len(index), max(_BLOCK, 8 * size)):
+        result += np.bincount(index[block], None if values is None else values[block], size)
+    return result
+
+
+def dot(left: Array, right: Array) -> float:
+    # Not BLAS, whose threads cost more than they save here.
+    return float(np.einsum("i,i->", left, right, dtype=np.float64))
+
+
+def code_type(size: int) -> np.dtype[Any]:
+    """The narrowest signed type that holds the codes 0 to `size`."""
+    return np.min_scalar_type(-size - 1)
+
+
+def combine(major: Array, majors: int, minor: Array, minors: int) -> Array:
+    """One code for each pair of codes."""
+    key = major.astype(code_type(majors * minors))
+    key *= minors
+    key += minor
+    return key
+
+
+def compact(key: Array, size: int) -> tuple[Array, Array]:
+    """The codes that occur, in order, and each row's place among them. A short range is kept whole."""
+    if size <= 64:
+        return np.arange(size), key
+    if size > 16 * len(key):
+        return np.unique(key, return_inverse=True)
+    present = np.flatnonzero(totals(key, size))
+    place = np.zeros(size, code_type(len(present)))
+    place[present] = np.arange(len(present))
+    return present, place[key]
+
+
+def pick(array: Array | None, index: Array | slice) -> Any:
+    """Some rows of an array that may be absent. Each column of a matrix stays contiguous."""
+    if array is None:
+        return None
+    return array[index] if isinstance(index, slice) else np.take(array.T, index, axis=-1).T

@@ -1,0 +1,81 @@
+"""Measuring a metric for one class, or averaged over classes, in any task."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .arrays import Array
+from .estimate import Estimate, Noise, Undefined
+from .influence import RowInfluence
+from .registry import Metric
+from .sample import Query, Sample
+
+# About the square of the 95% normal quantile: the number of unseen rows that an interval allows for.
+_UNSEEN_ROWS = 4
+
+
+def measure(metric: Metric, sample: Sample, query: Query) -> Estimate:
+    """The metric on these rows. Raises `Undefined` rather than return NaN."""
+    if not sample.rows.total and metric.takes_weights:
+        raise Undefined("every row has a weight or count of zero")
+    if query.average is None:
+        return _of_class(metric, sample, query)
+    terms = query.terms(sample.support)
+    if sample.task == "multilabel" and query.average == "micro":
+        return _pooled(metric, sample, query, query.classes or tuple(range(len(sample.classes))))
+    if not len(terms) or (query.average == "weighted" and not sample.support[terms].any()):
+        raise Undefined("none of the classes has true rows")
+    if metric.formula and sample.task == "classification":
+        return metric.compute(sample, query)
+    if query.average == "micro":
+        return _pooled(metric, sample, query, tuple(terms.tolist()))
+    return _averaged(metric, sample, query, terms)
+
+
+def _of_class(metric: Metric, sample: Sample, query: Query) -> Estimate:
+    if sample.task != "multilabel" or query.class_ is None:
+        return metric.compute(sample, query)
+    before = query.before and query.before.binary(query.class_)
+    return metric.compute(sample.binary(query.class_), replace(query, class_=1, before=before))
+
+
+def _pooled(metric: Metric, sample: Sample, query: Query, terms: tuple[int, ...]) -> Estimate:
+    """A micro average: every pair of row and class as one row of a two-class task."""
+    pooled = metric.compute(sample.binary(*terms), replace(query, class_=1, average=None, classes=None))
+
+    def noise() -> Noise:
+        found = pooled.noise()
+        per_row = found.influence.per_row().reshape(len(terms), -1).sum(axis=0)
+        size = min(found.size, sample.rows.effective())
+        return replace(found, influence=RowInfluence(sample.rows, per_row), size=size)
+
+    return Estimate(pooled.value, noise)
+
+
+def _averaged(metric: Metric, sample: Sample, query: Query, terms: Array) -> Estimate:
+    parts = [_of_class(metric, sample, replace(query, class_=k, average=None)) for k in terms.tolist()]
+    support = sample.support[terms]
+    shares = query.shares(support)
+    value = float(shares @ [part.value for part in parts])
+
+    def noise() -> Noise:
+        per_row, sizes, extremes, overshoot = np.zeros(sample.rows.length), [], np.zeros(2), 0.0
+        for k, part, share in zip(terms, parts, shares, strict=True):
+            found = part.noise()
+            per_row += share * found.influence.per_row()
+            if query.average == "weighted":
+                per_row += sample.is_class(k) * ((part.value - value) / support.sum())
+            sizes.append(found.size)
+            extremes += share * np.array(found.extremes)
+            overshoot += share * found.overshoot
+        size = averaged_size(np.array(sizes), shares)
+        low, high = extremes.tolist()
+        return Noise(RowInfluence(sample.rows, per_row), size, (low, high), found.discrete, float(overshoot))
+
+    return Estimate(value, noise)
+
+
+def averaged_size(sizes: Array, shares: Array) -> float:
+    """The size of a sample that unseen rows would move as far as they move the average's weakest term."""
+    used = shares > 0
+    return float(((sizes[used] + _UNSEEN_ROWS) / shares[used]).min() - _UNSEEN_ROWS)

@@ -1,0 +1,93 @@
+"""Score-order metrics that pick the best cut-off."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .areas import ranking_for
+from .arrays import Array
+from .estimate import Estimate, Noise
+from .ranking import RankInfluence, Ranking
+from .ratios import F1, FPR, PRECISION, RECALL, Ratio
+from .registry import UNIT, Metric, register
+from .sample import Query, Sample
+
+
+def _counts(ranking: Ranking, level: int) -> Array:
+    return np.asarray(ranking.counts_at(ranking.levels[level : level + 1])[0])
+
+
+def _size(ranking: Ranking, ratio: Ratio, counts: Array) -> float:
+    """The effective number of rows below the ratio's line."""
+    positives, negatives = ranking.effective()
+    typical = ranking.positives.total / positives, ranking.negatives.total / (negatives or 1)
+    return float(ratio.size(counts, counts * np.tile(typical, 2)))
+
+
+def _overshoot(value: float, size: float) -> float:
+    """The best of many noisy values is too high, by an amount that falls as the size to the power 2/3."""
+    return float(math.sqrt(value * (1 - value)) * size ** (-2 / 3))
+
+
+def _best_f1(sample: Sample, query: Query) -> Estimate:
+    ranking = ranking_for(sample, query)
+    level = int(ranking.over_levels(F1.of).argmax())
+    counts = _counts(ranking, level)
+    value = float(F1.of(counts))
+
+    def noise() -> Noise:
+        size = _size(ranking, F1, counts)
+        influence = RankInfluence.at_level(ranking, level, F1.gradient(counts))
+        return Noise(influence, size, UNIT, discrete=True, overshoot=_overshoot(value, size))
+
+    return Estimate(value, noise)
+
+
+@dataclass(frozen=True)
+class _BestAt:
+    """The best `goal` among the cut-offs at which `bound` is at least `at` or, with a sign of -1, at most."""
+
+    goal: Ratio
+    bound: Ratio
+    sign: int = 1
+
+    def __call__(self, sample: Sample, query: Query) -> Estimate:
+        ranking = ranking_for(sample, query, needs_negatives=self.bound is FPR)
+        goal = ranking.over_levels(self.goal.of)
+        slack = self.sign * (ranking.over_levels(self.bound.of) - query.at)
+
+        def best(least_slack: float) -> tuple[float, int]:
+            """The best value and its level; failing any, zero and the level that comes nearest."""
+            allowed = np.where(slack >= least_slack - 1e-12, goal, 0.0)
+            level = int(allowed.argmax())
+            return (float(allowed[level]), level) if allowed[level] else (0.0, int(slack.argmax()))
+
+        value, level = best(0)
+
+        def noise() -> Noise:
+            # Noise in the bound moves the cut-off, and with it the goal, along the steeper side of the curve.
+            counts = _counts(ranking, level)
+            bound_size = _size(ranking, self.bound, counts)
+            step = 2 * math.sqrt(query.at * (1 - query.at) / bound_size) + 2 / bound_size
+            (eased, eased_level), (tightened, _) = best(-step), best(step)
+            slope = self.sign * max(eased - value, value - tightened) / step
+            own = RankInfluence.at_level(ranking, level, self.goal.gradient(counts))
+            # A bound at 0 or 1 shows no noise of its own.
+            bound_level = level if 0 < self.bound.of(counts) < 1 else eased_level
+            bound_gradient = self.bound.gradient(_counts(ranking, bound_level))
+            moved = RankInfluence.at_level(ranking, bound_level, slope * bound_gradient)
+            own.of_positives += moved.of_positives
+            own.of_negatives += moved.of_negatives
+            return Noise(own, _size(ranking, self.goal, counts), UNIT, discrete=True)
+
+        return Estimate(value, noise)
+
+
+_BEST_F1 = Metric("best_f1", _best_f1, "higher", needs=("scores",), rests_on="positives")
+_AT = replace(_BEST_F1, parameters=("at",))
+
+register(_BEST_F1)
+register(replace(_AT, name="recall_at_precision", compute=_BestAt(RECALL, PRECISION)))
+register(replace(_AT, name="precision_at_recall", compute=_BestAt(PRECISION, RECALL)))
+register(replace(_AT, name="recall_at_fpr", compute=_BestAt(RECALL, FPR, -1), rests_on="both"))

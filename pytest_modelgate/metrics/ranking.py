@@ -1,0 +1,136 @@
+"""The tally that every score-order metric shares: one class's scores and the rest's, each sorted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import Array, blocks
+from .confusion import FN, FP, TN, TP
+from .influence import Influence, Moments, moments_of
+from .rows import Rows
+
+
+class Side:
+    """The scores of the positive rows, or of the negative ones, in rising order."""
+
+    def __init__(self, score: Array, kept: Array, mass: Array | None) -> None:
+        self._score, self._kept = score, kept
+        self._mass_from: Array | None = None
+        if mass is None:
+            self.scores = np.compress(kept, score)
+            self.scores.sort()
+        else:
+            self._kept = kept & (mass > 0)
+            self.scores = score[self.order]
+            self._mass_from = np.append(np.cumsum(mass[self.order][::-1])[::-1], 0.0)
+        self.total = float(self.mass_from(np.array(0)))
+
+    @cached_property
+    def order(self) -> Array:
+        """The row behind each of `scores`."""
+        rows = np.flatnonzero(self._kept)
+        return rows[np.argsort(self._score[rows])]
+
+    def mass_from(self, positions: Array) -> Array:
+        """The mass of the rows at or after each position."""
+        if self._mass_from is None:
+            return np.asarray(float(len(self.scores)) - positions)
+        return np.asarray(self._mass_from[positions])
+
+    def at_or_above(self, cutoffs: Array) -> Array:
+        return self.mass_from(np.searchsorted(self.scores, cutoffs.astype(self.scores.dtype)))
+
+
+class Ranking:
+    """Only the distinct scores of positive rows, the `levels`, are cut-offs worth trying."""
+
+    def __init__(self, rows: Rows, score: Array, is_positive: Array) -> None:
+        self.rows, self.is_positive = rows, is_positive
+        self.positives = Side(score, is_positive, rows.mass)
+        self.negatives = Side(score, ~is_positive, rows.mass)
+        scores = self.positives.scores
+        is_new = np.ones(len(scores), bool)
+        is_new[1:] = scores[1:] != scores[:-1]
+        #: For each level, how many positive and how many negative rows score below it.
+        self.positives_below = np.flatnonzero(is_new)
+        self.levels = scores if len(self.positives_below) == len(scores) else scores[self.positives_below]
+        self.negatives_below = np.searchsorted(self.negatives.scores, self.levels)
+
+    def found(self) -> Array:
+        """True positives with the cut-off at each level."""
+        return self.positives.mass_from(self.positives_below)
+
+    def false_alarms(self) -> Array:
+        return self.negatives.mass_from(self.negatives_below)
+
+    def ties(self) -> tuple[Array, Array]:
+        """The levels that negative rows share, and the mass of those rows."""
+        scores = self.negatives.scores
+        tied = np.flatnonzero(scores.take(self.negatives_below, mode="clip") == self.levels)
+        after = np.searchsorted(scores, self.levels[tied], side="right")
+        return tied, self.negatives.mass_from(self.negatives_below[tied]) - self.negatives.mass_from(after)
+
+    def counts_at(self, cutoffs: Array) -> Array:
+        """The four outcomes at each cut-off."""
+        return self._outcomes(self.positives.at_or_above(cutoffs), self.negatives.at_or_above(cutoffs))
+
+    def over_levels(self, function: Callable[[Array], Array]) -> Array:
+        """A function of the four outcomes, with the cut-off at each level."""
+        values = np.empty(len(self.levels))
+        for block in blocks(len(values)):
+            found = self.positives.mass_from(self.positives_below[block])
+            values[block] = function(
+                self._outcomes(found, self.negatives.mass_from(self.negatives_below[block]))
+            )
+        return values
+
+    def _outcomes(self, found: Array, alarms: Array) -> Array:
+        return np.stack([found, alarms, self.positives.total - found, self.negatives.total - alarms]).T
+
+    def effective(self) -> tuple[float, float]:
+        """The effective number of positive and of negative rows."""
+        return self.rows.effective(self.is_positive), self.rows.effective(~self.is_positive)
+
+
+@dataclass
+class RankInfluence(Influence):
+    ranking: Ranking
+    #: For the positive rows at each level.
+    of_positives: Array
+    #: For the negative rows below the first level, and then from each level up to the next.
+    of_negatives: Array
+
+    def __post_init__(self) -> None:
+        self.rows = self.ranking.rows
+
+    @classmethod
+    def at_level(cls, ranking: Ranking, level: int, gradient: Array) -> "RankInfluence":
+        """The influence on a function of the four outcomes at one cut-off."""
+        places = np.arange(len(ranking.levels) + 1)
+        of_positives = np.where(places[:-1] >= level, gradient[TP], gradient[FN])
+        return cls(ranking, of_positives, np.where(places > level, gradient[FP], gradient[TN]))
+
+    def _positive_runs(self) -> Array:
+        return np.diff(self.ranking.positives_below, append=len(self.ranking.positives.scores))
+
+    def _negative_runs(self) -> Array:
+        return np.diff(self.ranking.negatives_below, prepend=0, append=len(self.ranking.negatives.scores))
+
+    def per_row(self) -> Array:
+        values = np.zeros(self.rows.length)
+        values[self.ranking.positives.order] = np.repeat(self.of_positives, self._positive_runs())
+        values[self.ranking.negatives.order] = np.repeat(self.of_negatives, self._negative_runs())
+        return values
+
+    def moments(self) -> Moments:
+        if self.rows.mass is not None or self.rows.group is not None:
+            return super().moments()
+        first = _run_moments(self.of_positives, self._positive_runs())
+        second = _run_moments(self.of_negatives, self._negative_runs())
+        return Moments(*np.add(first, second).tolist())
+
+
+def _run_moments(values: Array, lengths: Array) -> Moments:
+    return moments_of(values, lambda _: lengths)

@@ -1,0 +1,177 @@
+"""Label metrics of one class against the rest. Each is a ratio of sums of the four outcomes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..text import listing
+from .arrays import Array
+from .averages import averaged_size
+from .confusion import FN, FP, TN, TP, ConfusionInfluence
+from .estimate import Estimate, Noise, Undefined
+from .intervals import Interval
+from .registry import FROM_ZERO, Metric, register
+from .sample import Query, Sample
+
+Factors = tuple[float, float, float, float]
+_EVERY_ROW: Factors = (1, 1, 1, 1)
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """The factors of tp, fp, fn and tn above and below the line. A plain count has none below."""
+
+    above: Factors
+    below: Factors | None
+    #: What is missing when the denominator is zero, said of a class.
+    lack: str = ""
+
+    @cached_property
+    def _factors(self) -> tuple[Array, Array]:
+        return np.array(self.above, float), np.array(self.below or _EVERY_ROW, float)
+
+    def denominator(self, counts: Array) -> Array:
+        return np.asarray(counts @ self._factors[1])
+
+    def of(self, counts: Array, undefined: float = np.nan) -> Array:
+        above = np.asarray(counts @ self._factors[0])
+        if self.below is None:
+            return above
+        below = self.denominator(counts)
+        return np.asarray(np.divide(above, below, out=np.full_like(above, undefined), where=below > 0))
+
+    def gradient(self, counts: Array) -> Array:
+        """With the number of rows held fixed, a count varies as its share of them does."""
+        above, below = self._factors
+        denominator = self.denominator(counts)[..., None]
+        safe = np.where(denominator > 0, denominator, np.inf)
+        slope = above - (counts @ above)[..., None] / safe * below
+        return np.asarray(slope if self.below is None else slope / safe)
+
+    def size(self, counts: Array, lumps: Array) -> Array:
+        """The effective number of rows below the line."""
+        basis = np.sign(self._factors[1])
+        return np.asarray(self.denominator(counts) * (counts @ basis) / np.maximum(lumps @ basis, 1e-300))
+
+    def extremes(self, total: float) -> Interval:
+        if self.below is None:
+            return 0.0, total
+        return (min(self.above), max(self.above)) if self.below == _EVERY_ROW else (0.0, 1.0)
+
+
+_NO_TRUE, _NO_OTHER = "has no true rows", "is the true class of every row"
+_ABSENT = "is neither true nor predicted in any row"
+PRECISION = Ratio((1, 0, 0, 0), (1, 1, 0, 0), "is never predicted")
+RECALL = Ratio((1, 0, 0, 0), (1, 0, 1, 0), _NO_TRUE)
+FPR = Ratio((0, 1, 0, 0), (0, 1, 0, 1), _NO_OTHER)
+
+
+def f_measure(beta: float) -> Ratio:
+    # Scaled so that the graver error counts as one row, which `Ratio.size` relies on.
+    miss, alarm = min(beta * beta, 1), min(1 / (beta * beta), 1)
+    return Ratio((miss + alarm, 0, 0, 0), (miss + alarm, alarm, miss, 0), _ABSENT)
+
+
+F1 = f_measure(1)
+
+
+def _cost(query: Query) -> Ratio:
+    tp, fp, fn, tn = (query.costs.get(outcome, 0.0) for outcome in ("tp", "fp", "fn", "tn"))
+    return Ratio((tp, fp, fn, tn), _EVERY_ROW)
+
+
+@dataclass(frozen=True)
+class RatioMetric:
+    ratio_for: Callable[[Query], Ratio]
+
+    def _terms(self, ratio: Ratio, counts: Array, query: Query) -> tuple[Array, Array]:
+        """The classes that the value is made of, and their support, which no cut-off changes."""
+        first = counts.reshape(-1, *counts.shape[-2:])[0]
+        support = first[:, TP] + first[:, FN]
+        # A micro average counts the false alarms of a stray class, but is not padded by its true negatives.
+        with_strays = (
+            query.average == "micro" and not ratio.above[TN] and not (ratio.below or ratio.above)[TN]
+        )
+        terms = query.terms(support + with_strays * counts[..., FP].reshape(-1, len(first)).sum(axis=0))
+        return terms, support[terms]
+
+    def formula(self, counts: Array, query: Query) -> Array:
+        ratio, undefined = self.ratio_for(query), 0.0 if query.zero_division else np.nan
+        if query.average is None:
+            return ratio.of(counts[..., query.class_, :], undefined)
+        terms, support = self._terms(ratio, counts, query)
+        if query.average == "micro":
+            return ratio.of(counts[..., terms, :].sum(axis=-2), undefined)
+        return np.asarray(ratio.of(counts[..., terms, :], undefined) @ query.shares(support))
+
+    def __call__(self, sample: Sample, query: Query) -> Estimate:
+        confusion, ratio = sample.confusion, self.ratio_for(query)
+        value = float(self.formula(confusion.counts, query))
+        if query.average is None:
+            terms, support = np.array([query.class_]), np.ones(1)
+        else:
+            terms, support = self._terms(ratio, confusion.counts, query)
+        counts = confusion.counts[terms]
+        if np.isnan(value):
+            lacking = [sample.classes[k] for k in terms[ratio.denominator(counts) == 0]]
+            subject = (
+                f"class {lacking[0]}" if len(lacking) == 1 else f"each of the classes {listing(lacking)}"
+            )
+            raise Undefined(f"{subject} {ratio.lack}; to count that as zero, add zero_division: 0")
+
+        def noise() -> Noise:
+            lumps, total = confusion.lumps[terms], sample.rows.total
+            if query.average is None:
+                gradient, size = ratio.gradient(counts), float(ratio.size(counts, lumps)[0])
+            elif query.average == "micro":
+                gradient = np.tile(ratio.gradient(counts.sum(axis=0)), (len(terms), 1))
+                size = float(ratio.size(counts.sum(axis=0), lumps.sum(axis=0)))
+                size = min(size, sample.rows.effective())
+            else:
+                shares = query.shares(support)
+                gradient = ratio.gradient(counts) * shares[:, None]
+                if query.average == "weighted":
+                    gradient[:, [TP, FN]] += ((ratio.of(counts, 0.0) - value) / support.sum())[:, None]
+                size = averaged_size(ratio.size(counts, lumps), shares)
+            influence = ConfusionInfluence(confusion, terms, gradient)
+            return Noise(influence, size, ratio.extremes(total), discrete=True)
+
+        return Estimate(value, noise)
+
+
+def _declare(metric: Metric) -> None:
+    assert isinstance(metric.compute, RatioMetric)
+    may_be_undefined = bool(metric.compute.ratio_for(Query()).lack)
+    register(replace(metric, formula=metric.compute.formula, takes_zero_division=may_be_undefined))
+
+
+def _fixed(ratio: Ratio) -> RatioMetric:
+    return RatioMetric(lambda _: ratio)
+
+
+_JACCARD = Ratio((1, 0, 0, 0), (1, 1, 1, 0), _ABSENT)
+_SPECIFICITY = Ratio((0, 0, 0, 1), (0, 1, 0, 1), _NO_OTHER)
+_NPV = Ratio((0, 0, 0, 1), (0, 0, 1, 1), "is predicted for every row")
+_FNR = Ratio((0, 0, 1, 0), (1, 0, 1, 0), _NO_TRUE)
+_FBETA = RatioMetric(lambda query: f_measure(query.beta))
+
+for _metric in (
+    Metric("precision", _fixed(PRECISION), "higher", rests_on="positives"),
+    Metric("recall", _fixed(RECALL), "higher", rests_on="positives"),
+    Metric("f1", _fixed(F1), "higher", rests_on="positives"),
+    Metric("fbeta", _FBETA, "higher", rests_on="positives", parameters=("beta",)),
+    Metric("jaccard", _fixed(_JACCARD), "higher", rests_on="positives"),
+    Metric("specificity", _fixed(_SPECIFICITY), "higher", rests_on="negatives"),
+    Metric("npv", _fixed(_NPV), "higher", rests_on="negatives"),
+    Metric("fpr", _fixed(FPR), "lower", rests_on="negatives"),
+    Metric("fnr", _fixed(_FNR), "lower", rests_on="positives"),
+    Metric("selection_rate", _fixed(Ratio((1, 1, 0, 0), _EVERY_ROW)), None),
+    Metric("tp", _fixed(Ratio((1, 0, 0, 0), None)), "higher", FROM_ZERO, rests_on="positives"),
+    Metric("fp", _fixed(Ratio((0, 1, 0, 0), None)), "lower", FROM_ZERO, rests_on="negatives"),
+    Metric("fn", _fixed(Ratio((0, 0, 1, 0), None)), "lower", FROM_ZERO, rests_on="positives"),
+    Metric("tn", _fixed(Ratio((0, 0, 0, 1), None)), "higher", FROM_ZERO, rests_on="negatives"),
+    Metric("cost", RatioMetric(_cost), "lower", FROM_ZERO, parameters=("costs",)),
+):
+    _declare(_metric)

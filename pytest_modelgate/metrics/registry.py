@@ -1,0 +1,58 @@
+"""Every metric, with the direction, range and needs that drive validation, judging and the docs."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from ..errors import ModelgateError
+from .arrays import Array
+from .estimate import Estimate
+from .intervals import Interval
+from .sample import Query, Sample, Task
+
+Direction = Literal["higher", "lower"]
+#: What a metric reads of a model. In regression the predicted values are `labels`.
+Need = Literal["labels", "scores", "probabilities"]
+
+UNIT: Interval = (0.0, 1.0)
+FROM_ZERO: Interval = (0.0, math.inf)
+UNBOUNDED: Interval = (-math.inf, math.inf)
+LABELLED: tuple[Task, ...] = ("classification", "multilabel")
+EVERY_TASK: tuple[Task, ...] = (*LABELLED, "regression")
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    compute: Callable[[Sample, Query], Estimate]
+    direction: Direction | None
+    range: Interval = UNIT
+    needs: tuple[Need, ...] = ("labels",)
+    tasks: tuple[Task, ...] = LABELLED
+    #: The tasks in which it is measured for one class, or averaged over classes.
+    by_class_in: tuple[Task, ...] = LABELLED
+    #: The keys that a gate must give.
+    parameters: tuple[str, ...] = ()
+    #: The true rows that `min_rows` counts for one class.
+    rests_on: Literal["all", "positives", "negatives", "both"] = "all"
+    #: The value from `Confusion.counts`, over any leading axes, and NaN where it is undefined.
+    #: A metric that has one also averages over classes by itself.
+    formula: Callable[[Array, Query], Array] | None = None
+    takes_zero_division: bool = False
+    takes_weights: bool = True
+    has_interval: bool = True
+    compares_sets: bool = False
+    #: Whether it is a user's own function, which needs the rows themselves.
+    is_custom: bool = False
+
+
+METRICS: dict[str, Metric] = {}
+
+
+def register(metric: Metric) -> None:
+    known = METRICS.get(metric.name)
+    # A module that is imported twice registers its function twice, which is harmless.
+    if known and not (known.is_custom and str(known.compute) == str(metric.compute)):
+        raise ModelgateError(f"a metric called {metric.name} already exists: give this one another name")
+    METRICS[metric.name] = metric

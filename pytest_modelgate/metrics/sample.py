@@ -1,0 +1,195 @@
+"""One model's output on some rows, as plain arrays, with the tallies that its metrics share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from .arrays import Array, blocks, code_type, pick, totals
+from .confusion import Confusion
+from .ranking import Ranking
+from .rows import Rows
+
+Task = Literal["classification", "multilabel", "regression"]
+Average = Literal["micro", "macro", "weighted"]
+
+
+@dataclass(eq=False)
+class Sample:
+    """In classification, `truth` and `predicted` are places in `classes`, and `score` has a column for each
+    class or is the positive class's alone. In a multilabel task all three have a column for each label.
+    """
+
+    task: Task
+    rows: Rows
+    truth: Array
+    predicted: Array | None = None
+    score: Array | None = None
+    #: The scores before they became probabilities, which can round distinct logits to the same 1.0.
+    logit: Array | None = None
+    classes: Sequence[str] = ()
+    positive: int | None = None
+    #: How many of the last classes are only ever predicted. They have no scores.
+    strays: int = 0
+
+    def __post_init__(self) -> None:
+        self._rankings: dict[int, Ranking] = {}
+        self._binaries: dict[tuple[int, ...], Sample] = {}
+
+    @property
+    def labels(self) -> Array:
+        assert self.predicted is not None
+        return self.predicted
+
+    @property
+    def scores(self) -> Array:
+        assert self.score is not None
+        return self.score
+
+    @property
+    def scored_classes(self) -> int:
+        return len(self.classes) - self.strays
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        return Confusion(self.rows, self.truth, self.labels, len(self.classes))
+
+    @cached_property
+    def support(self) -> Array:
+        """The mass of each class's true rows."""
+        return self._per_class(self.rows.mass)
+
+    @cached_property
+    def true_rows(self) -> Array:
+        """The number of each class's true rows."""
+        return self.support if self.rows.weight is None else self._per_class(self.rows.count)
+
+    def _per_class(self, amounts: Array | None) -> Array:
+        if self.task == "multilabel":
+            counted = Rows(self.rows.length, amounts)
+            return np.array([counted.sum(column) for column in self.truth.T])
+        return totals(self.truth, len(self.classes), amounts)
+
+    def is_class(self, k: int) -> Array:
+        return self.truth[:, k] if self.task == "multilabel" else np.asarray(self.truth == k)
+
+    def wrong(self) -> Array:
+        """Whether each row has a wrong label."""
+        differs = np.asarray(self.truth != self.labels)
+        return np.asarray(differs.any(axis=1)) if self.task == "multilabel" else differs
+
+    def score_matrix(self) -> Array:
+        """Probabilities with a column for each class."""
+        if self.scores.ndim == 2:
+            return self.scores
+        columns = [1 - self.scores, self.scores]
+        return np.stack(columns if self.positive else columns[::-1]).T
+
+    def ranking(self, k: int) -> Ranking:
+        if k not in self._rankings:
+            score = self.scores if self.logit is None else self.logit
+            if score.ndim == 2:
+                score = score[:, k]
+            elif k != self.positive:
+                score = -score
+            self._rankings[k] = Ranking(self.rows, score, self.is_class(k))
+        return self._rankings[k]
+
+    def binary(self, *classes: int) -> "Sample":
+        """One class against the rest as a two-class task; for several, those tasks laid end to end."""
+        if classes not in self._binaries:
+            columns = slice(classes[0], classes[0] + 1) if len(classes) == 1 else list(classes)
+
+            def stacked(matrix: Array | None) -> Array | None:
+                return None if matrix is None else matrix.T[columns].ravel()
+
+            if self.task == "multilabel":
+                truth, predicted, score = stacked(self.truth), stacked(self.predicted), stacked(self.score)
+                logit = stacked(self.logit)
+            else:
+                truth = np.concatenate([self.is_class(k) for k in classes])
+                predicted, score, logit = None, stacked(self.score_matrix()), None
+            assert truth is not None
+            name = self.classes[classes[0]] if len(classes) == 1 else "any"
+            self._binaries[classes] = Sample(
+                "classification",
+                self.rows if len(classes) == 1 else self.rows.repeated(len(classes)),
+                truth.view(np.int8),
+                None if predicted is None else predicted.view(np.int8),
+                score,
+                logit,
+                classes=(f"not {name}", name),
+                positive=1,
+            )
+        return self._binaries[classes]
+
+    def take(self, index: Array | slice, rows: Rows | None = None) -> "Sample":
+        arrays = (pick(array, index) for array in (self.truth, self.predicted, self.score, self.logit))
+        truth, predicted, score, logit = arrays
+        rows = rows or self.rows.take(index)
+        return Sample(
+            self.task, rows, truth, predicted, score, logit, self.classes, self.positive, self.strays
+        )
+
+    def constant_like(self, whole: "Sample") -> "Sample":
+        """These rows, as answered by the best model for `whole` that ignores its input."""
+        length = self.rows.length
+        if self.task == "regression":
+            average = whole.rows.sum(whole.truth) / whole.rows.total
+            return replace(self, predicted=np.broadcast_to(average, length))
+        frequency = whole.support[: self.scored_classes] / whole.rows.total
+        if self.task == "multilabel":
+            predicted = np.broadcast_to(frequency > 0.5, self.truth.shape)
+        else:
+            predicted = top_class(frequency[None], self.classes).repeat(length)
+        score = np.broadcast_to(frequency, (length, len(frequency)))
+        return replace(self, predicted=predicted, score=score, logit=None)
+
+
+def label_order(label: str) -> tuple[bool, int, str]:
+    """Whole numbers by value, and then words."""
+    is_number = label.isascii() and label.removeprefix("-").isdigit() and len(label) < 100
+    return not is_number, int(label) if is_number else 0, label
+
+
+def top_class(scores: Array, classes: Sequence[str]) -> Array:
+    """Each row's highest-scoring class; on a tie, the label that sorts first."""
+    classes = classes[: scores.shape[1]]
+    order = np.array(
+        sorted(range(len(classes)), key=lambda k: label_order(classes[k])), code_type(len(classes))
+    )
+    top = np.empty(len(scores), order.dtype)
+    for block in blocks(len(scores), max(1, (1 << 19) // len(classes))):
+        top[block] = order[scores[block][:, order].argmax(axis=1)]
+    return top
+
+
+@dataclass(frozen=True)
+class Query:
+    """What a gate asks of a metric. Classes are places in `Sample.classes`."""
+
+    class_: int | None = None
+    average: Average | None = None
+    #: The terms of `average`, if not the classes that have true rows.
+    classes: tuple[int, ...] | None = None
+    zero_division: bool = False
+    beta: float = 1.0
+    k: int = 1
+    at: float = 0.0
+    costs: Mapping[str, float] = field(default_factory=dict)
+    #: The earlier model, for a metric of two sets.
+    before: Sample | None = None
+
+    def terms(self, support: Array) -> Array:
+        """The classes that the value is made of."""
+        if self.average is None:
+            return np.array([self.class_])
+        return np.flatnonzero(support) if self.classes is None else np.array(self.classes)
+
+    def shares(self, support: Array) -> Array:
+        """Each term's share of the average, given the terms' support."""
+        if self.average == "weighted":
+            return np.asarray(support / support.sum())
+        return np.full(len(support), 1 / len(support))

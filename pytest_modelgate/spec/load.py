@@ -1,0 +1,95 @@
+"""From a file, or from arguments, to a validated specification."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from ..text import one_line
+from .convert import convert
+from .keys import Document, Gate, Inputs, Measure, Study
+from .names import Namer, gate_name, study_name
+from .nodes import Node, Problem, from_python, parse
+from .rules import Faults, gate_faults, input_faults, measure_faults, study_faults
+
+Keys = TypeVar("Keys", Gate, Study)
+
+
+@dataclass(frozen=True)
+class Placed(Generic[Keys]):
+    """A gate or a study, with its test's name and the place where it was written."""
+
+    keys: Keys
+    name: str
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class GateFile:
+    inputs: Inputs
+    gates: list[Placed[Gate]]
+    studies: list[Placed[Study]]
+
+
+def parse_gate_file(content: bytes, file: str) -> GateFile:
+    """Raises `Problem`, which has the line."""
+    root = parse(content)
+    document = convert(root, Document, "the gate file")
+    _raise_first(input_faults(document), root)
+    entries: list[Gate | Study] = [*document.gates, *document.studies]
+    namer = Namer(entry.name for entry in entries)
+    lines: dict[str, int] = {}
+
+    def place(keys: Keys, node: Node, faults: Faults) -> Placed[Keys]:
+        _raise_first(faults, node)
+        name = namer.name(keys.name, gate_name(keys) if isinstance(keys, Gate) else study_name(keys))
+        if name in lines:
+            raise Problem(node.line, f"the name {one_line(name)} is taken, on line {lines[name]}")
+        lines[name] = node.line
+        return Placed(keys, name, file, node.line)
+
+    gate_nodes, study_nodes = root.child("gates"), root.child("studies")
+    return GateFile(
+        document,
+        [
+            place(gate, gate_nodes.child(i), gate_faults(gate, document))
+            for i, gate in enumerate(document.gates)
+        ],
+        [
+            place(each, study_nodes.child(i), study_faults(each, document))
+            for i, each in enumerate(document.studies)
+        ],
+    )
+
+
+def parse_inputs(arguments: Mapping[str, object]) -> Inputs:
+    node = _arguments(arguments)
+    inputs = convert(node, Inputs, "the arguments")
+    _raise_first(input_faults(inputs), node)
+    return inputs
+
+
+def parse_measure(arguments: Mapping[str, object], inputs: Inputs) -> Measure:
+    node = _arguments(arguments)
+    measure = convert(node, Measure, "the arguments")
+    _raise_first(measure_faults(measure, inputs), node)
+    return measure
+
+
+def parse_gate(arguments: Mapping[str, object], inputs: Inputs) -> Gate:
+    node = _arguments(arguments)
+    gate = convert(node, Gate, "the arguments")
+    _raise_first(gate_faults(gate, inputs), node)
+    return gate
+
+
+def _arguments(arguments: Mapping[str, object]) -> Node:
+    # `class` is a keyword in Python, so there it is `class_`.
+    return from_python(
+        {key.removesuffix("_"): value for key, value in arguments.items() if value is not None}
+    )
+
+
+def _raise_first(faults: Faults, node: Node) -> None:
+    for key, message in faults:
+        raise Problem(node.child(key).line, message)

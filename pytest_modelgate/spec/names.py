@@ -1,0 +1,63 @@
+"""Test names. They say what is measured and leave out the limits, so that they outlast a change of limit."""
+
+from collections.abc import Iterable
+
+from ..text import exact, one_line, shorten
+from .keys import Gate, Measure, Range, Study
+from .rules import STUDY_KINDS
+
+
+def describe_where(measure: Measure) -> list[str]:
+    """Such as `region=EU|NA` and `age>=65`."""
+    parts = []
+    for column, kept in (measure.where or {}).items():
+        if isinstance(kept, Range):
+            ends = [(sign, end) for sign, end in ((">=", kept.min), ("<=", kept.max)) if end is not None]
+            parts += [f"{column}{sign}{exact(end) if isinstance(end, float) else end}" for sign, end in ends]
+        else:
+            values = [kept] if isinstance(kept, str) else kept
+            parts.append(f"{column}={shorten('|'.join(value or '(blank)' for value in values))}")
+    return parts
+
+
+def gate_name(gate: Gate) -> str:
+    scope = gate.class_ or gate.average or ("per-class" if gate.per_class else None)
+    parts = [f"{gate.metric}[{scope}]" if scope else gate.metric]
+    for key in ("beta", "k", "at", "threshold"):
+        if isinstance(value := getattr(gate, key), float | int):
+            parts.append(f"{key}-{exact(value)}")
+    if gate.of != "predictions":
+        parts.append(f"of-{gate.of}")
+    if gate.against:
+        parts.append(f"against-{gate.against}")
+    if gate.where:
+        parts += ["where", *describe_where(gate)]
+    if gate.by:
+        parts += ["by", *gate.slice_columns]
+    return "-".join(parts)
+
+
+def study_name(study: Study) -> str:
+    return f"{next(kind for kind in STUDY_KINDS if getattr(study, kind))}[{study.metric}]"
+
+
+class Namer:
+    """Hands out names that are unique in a file and safe in a pytest node id."""
+
+    def __init__(self, chosen: Iterable[str | None]) -> None:
+        self._taken = {_safe(name) for name in chosen if name}
+        self._repeats: dict[str, int] = {}
+
+    def name(self, chosen: str | None, derived: str) -> str:
+        if chosen:
+            return _safe(chosen)
+        name = stem = _safe(derived)
+        while name in self._taken:
+            self._repeats[stem] = self._repeats.get(stem, 1) + 1
+            name = f"{stem}-{self._repeats[stem]}"
+        self._taken.add(name)
+        return name
+
+
+def _safe(name: str) -> str:
+    return one_line(name).replace("::", ":_")

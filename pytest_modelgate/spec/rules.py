@@ -1,0 +1,185 @@
+"""What the types alone cannot say: which keys go together, and which limits could ever fail."""
+
+import codecs
+from collections.abc import Iterator
+
+from ..metrics import METRICS, Metric, find_metric
+from ..text import exact, listing, suggestion
+from .keys import Gate, Inputs, Measure, Range, Source, Study, Threshold
+
+#: The key to blame, and what is wrong.
+Faults = Iterator[tuple[str, str]]
+
+STUDY_KINDS = ("compare", "learning_curve", "ceiling", "robustness")
+_RESERVED = ("predictions", "truth", "baseline", "trivial", "model", "gates")
+
+
+def input_faults(inputs: Inputs) -> Faults:
+    for name in inputs.sets:
+        if name in _RESERVED:
+            yield "sets", f"a set cannot be called {name}, which has a meaning of its own"
+    unused = {
+        "regression": ("classes", "positive", "threshold"),
+        "multilabel": ("positive",),
+        "classification": (),
+    }
+    for key in unused[inputs.task]:
+        if getattr(inputs, key) is not None:
+            yield key, f"{key} does not apply to a {inputs.task} task"
+    if inputs.invalid_predictions == "wrong" and inputs.task != "classification":
+        yield "invalid_predictions", f"invalid_predictions does not apply to a {inputs.task} task"
+    for name, source in inputs.sources.items():
+        for fault in _source_faults(name, source, inputs):
+            yield name if name in _RESERVED else "sets", f"{name}: {fault}"
+    yield from _threshold_faults(inputs.threshold, inputs, "predictions")
+
+
+def _source_faults(name: str, source: Source, inputs: Inputs) -> Iterator[str]:
+    if (source.path is None) == (source.fixture is None):
+        yield "give either path or fixture"
+    if not source.paired and name in ("predictions", "truth"):
+        yield "paired: false is for the baseline and sets"
+    if name == "truth" and (source.threshold is not None or source.score_type or source.columns.score):
+        yield "true labels have no score or threshold"
+    if name == "predictions" and None not in (source.threshold, inputs.threshold):
+        yield "threshold is given both here and at the top of the file"
+    if inputs.task == "regression" and (
+        source.threshold is not None or source.columns.score or inputs.columns.score
+    ):
+        yield "a regression task has no score or threshold; name its output as predicted"
+    yield from (fault for _, fault in _threshold_faults(source.threshold, inputs, name))
+    try:
+        codecs.lookup(source.encoding or "utf-8")
+    except LookupError:
+        yield f"{source.encoding} is not an encoding that Python knows"
+
+
+def _threshold_faults(threshold: Threshold | None, inputs: Inputs, name: str) -> Faults:
+    if isinstance(threshold, dict) and inputs.task != "multilabel":
+        yield "threshold", "threshold must be one number, except in a multilabel task"
+    source = inputs.sources.get(name)
+    if threshold is not None and ((source and source.score_type) or inputs.score_type) != "raw":
+        for value in threshold.values() if isinstance(threshold, dict) else [threshold]:
+            if not 0 <= value <= 1:
+                yield (
+                    "threshold",
+                    f"threshold {exact(value)} is not a probability; is score_type: raw missing?",
+                )
+
+
+def measure_faults(measure: Measure, inputs: Inputs) -> Faults:
+    metric = find_metric(measure.metric)
+    if metric is None:
+        known = [name for name, each in METRICS.items() if inputs.task in each.tasks]
+        hint = suggestion(measure.metric, METRICS) or f"; the metrics are {listing(known, 60)}"
+        yield "metric", f"unknown metric {measure.metric}{hint}"
+        return
+    if inputs.task not in metric.tasks:
+        yield "metric", f"{metric.name} is a metric of {listing(metric.tasks)}, and the task is {inputs.task}"
+    per_class = isinstance(measure, Gate) and measure.per_class
+    by_class = inputs.task in metric.by_class_in
+    applies = {
+        "class": (measure.class_, by_class),
+        "average": (measure.average, by_class),
+        "per_class": (per_class or None, by_class),
+        "classes": (measure.classes, by_class),
+        "zero_division": (measure.zero_division, metric.takes_zero_division),
+        "weighted": (measure.weighted or None, metric.takes_weights),
+        "threshold": (measure.threshold, "labels" in metric.needs and inputs.task != "regression"),
+        **{key: (getattr(measure, key), key in metric.parameters) for key in ("beta", "k", "at", "costs")},
+    }
+    for key, (value, does_apply) in applies.items():
+        if value is not None and not does_apply:
+            yield key, f"{key} does not apply to {metric.name}"
+        if value is None and key in metric.parameters:
+            yield "metric", f"{metric.name} needs the key {key}"
+    scopes = [key for key in ("class", "average", "per_class") if applies[key][0] is not None]
+    if len(scopes) > 1:
+        yield scopes[1], f"give one of class, average and per_class, not {listing(scopes)}"
+    if by_class and not scopes and inputs.task == "multilabel":
+        yield "metric", f"in a multilabel task, {metric.name} needs class, average or per_class"
+    if measure.classes and not (measure.average or per_class):
+        yield "classes", "classes needs average or per_class; for one class, use class"
+    if measure.costs and not (measure.costs.fp or measure.costs.fn):
+        yield "costs", "both errors cost nothing, so the gate could not fail"
+    for column, kept in (measure.where or {}).items():
+        if (
+            isinstance(kept, Range)
+            and len({type(end) for end in (kept.min, kept.max) if end is not None}) != 1
+        ):
+            yield "where", f"the range of {column} needs min, max or both, as numbers or as days"
+    measured = measure.of if isinstance(measure, Gate) else "predictions"
+    yield from _threshold_faults(measure.threshold, inputs, measured)
+
+
+def gate_faults(gate: Gate, inputs: Inputs) -> Faults:
+    yield from measure_faults(gate, inputs)
+    metric = METRICS[gate.metric]
+    if not gate.limits:
+        yield "metric", "this gate has no limit: add min, max, max_regression, min_improvement or max_gap"
+    yield from _limit_faults(gate, metric)
+    for key in ("min_rows", "max_gap"):
+        if getattr(gate, key) is not None and not gate.by:
+            yield key, f"{key} needs by"
+    if gate.judge != "estimate" and not metric.has_interval:
+        yield "judge", f"judge does not apply to {metric.name}, which is exact"
+    if gate.relative and not gate.limits_change:
+        yield "relative", "relative needs max_regression or min_improvement"
+    if gate.against and not (gate.limits_change or metric.compares_sets):
+        yield "against", "against needs max_regression or min_improvement; min and max limit the value itself"
+    yield from _set_faults("of", [gate.of], inputs)
+    if gate.against != "trivial":
+        yield from _set_faults("against", [gate.against or "baseline"], inputs)
+    if gate.of == (gate.against or "baseline") and (gate.limits_change or metric.compares_sets):
+        yield "of", f"this compares {gate.of} with itself: set against to another set"
+
+
+def _limit_faults(gate: Gate, metric: Metric) -> Faults:
+    low, high = metric.range
+    span = f"{metric.name}, which runs from {exact(low)} to {exact(high)}"
+    for key, limit in gate.limits.items():
+        of_change = key in ("max_regression", "min_improvement")
+        if of_change and (metric.direction is None or metric.compares_sets):
+            why = "compares two sets already" if metric.compares_sets else "has no good direction"
+            yield key, f"{key} does not apply to {metric.name}, which {why}: use min or max"
+        if key in ("min", "max"):
+            is_outside = not low <= limit <= high
+        elif of_change and gate.relative:
+            is_outside = (
+                limit > 1 and low == 0 and (key == "max_regression") == (metric.direction == "higher")
+            )
+        else:
+            is_outside = limit > high - low
+        if is_outside:
+            percent = f"; for {exact(limit)}%, write {exact(limit / 100)}" if 1 < limit <= 100 else ""
+            yield key, f"{key}: {exact(limit)} is outside the range of {span}{percent}"
+    if gate.min is not None and gate.max is not None and gate.min > gate.max:
+        yield "max", "max is below min, so nothing could pass"
+
+
+def _set_faults(key: str, names: list[str], inputs: Inputs) -> Faults:
+    known = ["predictions", "baseline", *inputs.sets]
+    for name in names:
+        if name not in known:
+            yield (
+                key,
+                f"there is no set called {name}{suggestion(name, known)}; the sets are {listing(known)}",
+            )
+
+
+def study_faults(study: Study, inputs: Inputs) -> Faults:
+    kinds = [kind for kind in STUDY_KINDS if getattr(study, kind)]
+    if len(kinds) != 1:
+        yield "metric", f"a study has exactly one of the keys {listing(STUDY_KINDS)}"
+    for key, kind in (("also", "compare"), ("target", "learning_curve")):
+        if getattr(study, key) is not None and kind not in kinds:
+            yield key, f"{key} goes with {kind}"
+    for measure in [study, *(study.also or [])]:
+        yield from measure_faults(measure, inputs)
+        if METRICS[measure.metric].direction is None or METRICS[measure.metric].compares_sets:
+            yield "metric", f"a study needs a metric of one model with a good direction, not {measure.metric}"
+    steps = [name for step in study.learning_curve or [] for name in (step.training, step.validation)]
+    names = steps or getattr(study, kinds[0])
+    yield from _set_faults(kinds[0], names, inputs)
+    if len(set(names)) < len(names):
+        yield kinds[0], f"{kinds[0]} names a set twice"

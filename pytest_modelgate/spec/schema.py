@@ -1,0 +1,30 @@
+"""The JSON Schema of a gate file, for editors."""
+
+from typing import Any
+
+import msgspec
+
+from ..metrics import METRICS
+from .keys import Document
+
+
+def json_schema() -> dict[str, Any]:
+    schema = _as_editors_see_it(msgspec.json.schema(Document))
+    for name in ("Gate", "Study", "Measure"):
+        # Examples complete as an enumeration does, and leave room for users' own metrics.
+        schema["$defs"][name]["properties"]["metric"]["examples"] = sorted(METRICS)
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _as_editors_see_it(part: Any) -> Any:
+    """We read `class: 1` as text, but an editor's YAML parser sees a number. And no key may be null."""
+    if isinstance(part, list):
+        return [_as_editors_see_it(each) for each in part if each != {"type": "null"}]
+    if not isinstance(part, dict):
+        return part
+    changed = {
+        key: _as_editors_see_it(value) for key, value in part.items() if (key, value) != ("default", None)
+    }
+    if changed.get("type") == "string" and "format" not in changed:
+        changed["type"] = ["string", "number", "boolean"]
+    return changed
