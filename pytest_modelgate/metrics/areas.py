@@ -68,7 +68,10 @@ def _average_precision(sample: Sample, query: Query) -> Estimate:
         flagged += found
         return _gains(found), np.divide(found, flagged, out=found), flagged
 
-    gains, precision, _ = steps()
+    gains, precision, flagged = steps()
+    if query.ties_at_worst:
+        # Rows of one level are taken to come one by one, and each to have the precision of the first.
+        precision = (precision * flagged - gains) / np.maximum(flagged - gains, 1e-300)
     value = dot(gains, precision) / positives
 
     def noise() -> Noise:

@@ -34,6 +34,14 @@ def code_type(size: int) -> np.dtype[Any]:
     return np.min_scalar_type(-size - 1)
 
 
+def recode(table: Array, codes: Array) -> Array:
+    """`table[codes]`, without widening all the codes at once."""
+    result = np.empty(len(codes), table.dtype)
+    for block in blocks(len(codes)):
+        table.take(codes[block], out=result[block], mode="clip")
+    return result
+
+
 def combine(major: Array, majors: int, minor: Array, minors: int) -> Array:
     """One code for each pair of codes."""
     key = major.astype(code_type(majors * minors))
@@ -51,7 +59,7 @@ def compact(key: Array, size: int) -> tuple[Array, Array]:
     present = np.flatnonzero(totals(key, size))
     place = np.zeros(size, code_type(len(present)))
     place[present] = np.arange(len(present))
-    return present, place[key]
+    return present, recode(place, key)
 
 
 def pick(array: Array | None, index: Array | slice) -> Any:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, combine, compact, totals
+from .arrays import Array, combine, compact, recode, totals
 from .influence import Influence, Moments, moments_of
 from .rows import Rows
 
@@ -110,7 +110,7 @@ class ConfusionInfluence(Influence):
         return np.asarray(touched + self.gradient[:, TN].sum())
 
     def per_row(self) -> Array:
-        return self._per_cell().take(self.confusion.cells.index)
+        return recode(self._per_cell(), self.confusion.cells.index)
 
     def moments(self) -> Moments:
         if self.rows.group is not None:

@@ -19,7 +19,7 @@ class Side:
         self._score, self._kept = score, kept
         self._mass_from: Array | None = None
         if mass is None:
-            self.scores = np.compress(kept, score)
+            self.scores = score[kept]
             self.scores.sort()
         else:
             self._kept = kept & (mass > 0)

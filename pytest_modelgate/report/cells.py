@@ -48,8 +48,7 @@ def figure(value: float | None, limits: Limits = (), *, signed: bool = False) ->
         return ""
     landmarks = (0, 1) if signed else (1,)
     lines = [limit for limit in (*limits, *landmarks) if limit is not None]
-    met = [limit for limit in lines if abs(value - limit) <= 1e-12]
-    text = number(met[0], digits=15) if met else number(value, lines)
+    text = number(value, lines)
     return f"+{text}" if signed and value > 0 and text != "0" else text
 
 

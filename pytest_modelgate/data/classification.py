@@ -1,0 +1,186 @@
+"""Labels and scores of a task with one class for each row."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from ..errors import ModelgateError
+from ..metrics import Array
+from ..spec import Inputs
+from ..text import listing
+from .decoded import Decoded, having, single_column
+from .outputs import scores_in_order
+from .sheet import TOTALS, Sheet
+from .spelling import Coded, as_labels
+from .vocabulary import (
+    MOST_CLASSES,
+    Vocabulary,
+    classes_of_array,
+    declared_classes,
+    distinct_labels,
+    in_order,
+    is_fraction,
+    lookalikes,
+    missing_like,
+)
+
+_SIGNED_PAIRS = (["0", "1"], ["-1", "1"])
+_MOST_FRACTIONS = 100
+
+
+def decode(sheets: list[Sheet], inputs: Inputs) -> Decoded:
+    lenient = inputs.invalid_predictions == "wrong"
+    truths = {sheet: _labels(sheet, "truth", False) for sheet in having("truth", sheets)}
+    saved = {sheet: _labels(sheet, "predicted", lenient) for sheet in having("predicted", sheets)}
+    scores = {sheet: sheet.matrix(sheet.roles["score"]) for sheet in having("score", sheets)}
+    for sheet in scores:
+        sheet.release("score")
+    declared, true_labels = (
+        declared_classes(inputs),
+        {label for coded in truths.values() for label in coded.labels},
+    )
+    for role, columns in (("truth", truths), ("predicted", saved)):
+        for sheet, coded in columns.items():
+            if declared is None:
+                _check_undeclared(sheet, role, coded, true_labels, lenient and role == "predicted")
+            elif not (lenient and role == "predicted"):
+                _refuse(
+                    sheet,
+                    role,
+                    coded,
+                    set(coded.labels) - set(declared),
+                    f"but classes lists {listing(declared)}",
+                )
+    scored = {
+        sheet: _score_classes(sheet, score, declared, true_labels)
+        for sheet, score in scores.items()
+        if score.ndim == 2
+    }
+    if declared:
+        vocabulary = Vocabulary(declared, is_declared=True)
+    else:
+        predicted = {sheet: set(coded.labels) for sheet, coded in saved.items()}
+        vocabulary = _found_vocabulary(true_labels.union(*scored.values()), predicted, inputs)
+        _check_lookalikes(vocabulary, {"truth": truths, "predicted": saved})
+    vocabulary.spellings = dict(zip(declared or [], inputs.classes or [], strict=True))
+    for coded in reversed(truths.values()):
+        vocabulary.spellings.update(zip(coded.labels, coded.spellings, strict=True))
+    vocabulary.positive = _positive(vocabulary, inputs, saved.get(sheets[0]))
+    for sheet, classes in scored.items():
+        scores[sheet] = scores_in_order(sheet, scores[sheet], classes, vocabulary)
+
+    def codes(columns: dict[Sheet, Coded]) -> dict[Sheet, Array]:
+        return {
+            sheet: coded.places_in(vocabulary.places, len(vocabulary.labels))
+            for sheet, coded in columns.items()
+        }
+
+    return Decoded(vocabulary, codes(truths), codes(saved), scores)
+
+
+def _labels(sheet: Sheet, role: str, anything_goes: bool) -> Coded:
+    name = single_column(sheet, role)
+    column = sheet.scalars(name, role)
+    # The first rows are enough to refuse a column of scores, before each of its values is cleaned.
+    if not anything_goes and column.head(2 * MOST_CLASSES).n_unique() > MOST_CLASSES:
+        raise _too_many(sheet, name)
+    coded = sheet.labels(name, role, blanks_allowed=anything_goes)
+    if len(coded.labels) > MOST_CLASSES and not anything_goes:
+        raise _too_many(sheet, name)
+    sheet.release(role)
+    return coded
+
+
+def _too_many(sheet: Sheet, name: str) -> ModelgateError:
+    return sheet.error(
+        f"column {name} has more than the limit of {MOST_CLASSES:,} classes; if it holds scores, name it with "
+        "columns: {score: NAME}, and for predicted numbers set task: regression"
+    )
+
+
+def _refuse(sheet: Sheet, role: str, coded: Coded, labels: Collection[str], why: str) -> None:
+    if labels:
+        raise sheet.error(
+            f"column {sheet.roles[role].columns[0]} holds {listing(in_order(labels), 4)} at "
+            f"{sheet.where(coded.rows_with(labels))}, {why}"
+        )
+
+
+def _check_undeclared(sheet: Sheet, role: str, coded: Coded, true_labels: set[str], lenient: bool) -> None:
+    as_class = "if it is a class, list every class under classes"
+    if not lenient:
+        _refuse(
+            sheet,
+            role,
+            coded,
+            missing_like(coded.labels),
+            f"which may mean that a value is missing; {as_class}",
+        )
+    fractions = [label for label in coded.labels if is_fraction(label)]
+    if role == "truth":
+        if len(fractions) > _MOST_FRACTIONS:
+            _refuse(sheet, role, coded, fractions, "which look like measurements: set task: regression")
+        _refuse(
+            sheet, role, coded, _footer(coded), f"which looks like a footer: remove that row or, {as_class}"
+        )
+        return
+    if not lenient:
+        strange = set(fractions) - true_labels
+        _refuse(sheet, role, coded, strange, "which is no true label; for scores, use columns: {score: NAME}")
+    both = true_labels | set(coded.labels)
+    if true_labels.isdisjoint(coded.labels) and not any(both <= set(pair) for pair in _SIGNED_PAIRS):
+        why = f"but the true labels are {listing(in_order(true_labels))}; save both in the same words, or list classes"
+        _refuse(sheet, role, coded, coded.labels, why)
+
+
+def _footer(coded: Coded) -> list[str]:
+    """A last row, such as `Total`, whose label is the only word in a column of numbers or names a total."""
+    last = coded.labels[coded.codes[-1]]
+    words = [label for label in coded.labels if any(map(str.isalpha, label))]
+    is_odd = (words == [last] and len(coded.labels) > 2) or last.casefold() in TOTALS
+    return [last] if is_odd and np.count_nonzero(coded.codes == coded.codes[-1]) == 1 else []
+
+
+def _check_lookalikes(vocabulary: Vocabulary, columns: dict[str, dict[Sheet, Coded]]) -> None:
+    if alike := lookalikes(vocabulary.labels):
+        holders = {
+            f"column {sheet.roles[role].columns[0]} of {sheet.table.name}"
+            for role, coded_by_sheet in columns.items()
+            for sheet, coded in coded_by_sheet.items()
+            if set(alike) & set(coded.labels)
+        }
+        raise ModelgateError(
+            f"the labels {listing(alike)} may be the same class, in {listing(sorted(holders))}; spell them "
+            "alike or, if they differ, list every class under classes"
+        )
+
+
+def _score_classes(sheet: Sheet, score: Array, declared: list[str] | None, seen: set[str]) -> list[str]:
+    binding = sheet.roles["score"]
+    if binding.classes:
+        return distinct_labels(binding.classes, "score")
+    return classes_of_array(
+        score.shape[1], declared, seen, f"{sheet.table.name}: column {binding.columns[0]}"
+    )
+
+
+def _found_vocabulary(known: set[str], predicted: dict[Sheet, set[str]], inputs: Inputs) -> Vocabulary:
+    others = set() if inputs.invalid_predictions == "wrong" else set().union(*predicted.values()) - known
+    if len(known) == 1:
+        # A two-class task keeps its second class when that has no true rows.
+        pair = next((pair for pair in _SIGNED_PAIRS if known | others <= set(pair)), None)
+        if pair or len(others) == 1:
+            known, others = known | set(pair or others), set()
+        elif not others and inputs.positive and as_labels([inputs.positive])[0] in known:
+            known = known | {f"not {inputs.positive}"}
+    return Vocabulary([*in_order(known), *in_order(others)], strays=len(others))
+
+
+def _positive(vocabulary: Vocabulary, inputs: Inputs, saved: Coded | None) -> int | None:
+    if inputs.positive is not None:
+        try:
+            return vocabulary.find([inputs.positive])[0]
+        except ModelgateError as error:
+            raise ModelgateError(f"positive: {error}") from None
+    labels = set(vocabulary.scored) | (set(saved.labels if saved else ()) & set(vocabulary.labels))
+    return vocabulary.places["1"] if in_order(labels) in _SIGNED_PAIRS else None

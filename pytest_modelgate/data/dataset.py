@@ -1,0 +1,100 @@
+"""Every set of a gate file, read, checked and paired, as samples for the metrics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ..errors import ModelgateError
+from ..metrics import Need, Sample
+from ..spec import Inputs, Threshold, Where
+from .outputs import Outputs
+from .population import Partition, Population
+from .recent import Recent
+from .vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class View:
+    """Which arrays, and which rows, a gate needs of a set."""
+
+    needs: Sequence[Need]
+    threshold: Threshold | None = None
+    weighted: bool = True
+    where: Where | None = None
+    by: list[str] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Dataset:
+    inputs: Inputs
+    vocabulary: Vocabulary
+    outputs: dict[str, Outputs]
+    populations: dict[str, Population]
+    #: For data that a cluster has rounded: the same rows with their scores at the worst and the best.
+    bounds: "tuple[Dataset, Dataset] | None" = None
+    #: Whether rows were merged on a cluster, so that no single row can be named.
+    is_merged: bool = False
+
+    def __post_init__(self) -> None:
+        self._wholes: Recent[str, Sample] = Recent()
+        self._slices: Recent[str, list[Sample]] = Recent()
+
+    @property
+    def population(self) -> Population:
+        return self.populations["predictions"]
+
+    def is_weighted(self, name: str) -> bool:
+        return self.populations[name].rows.weight is not None
+
+    def partition(self, name: str, view: View) -> Partition:
+        return self.populations[name].partition(view.where, view.by)
+
+    def whole(self, name: str, view: View) -> Sample:
+        """All rows of a set, whatever the view's `where` and `by`."""
+        if name not in self.outputs:
+            raise ModelgateError(
+                "there is no baseline: set baseline or, on a first run, pass --modelgate-no-baseline"
+            )
+        for need in view.needs:
+            if need != "labels":
+                self.outputs[name].check_scores(need)
+        return self._wholes.get(self._key(name, view), lambda: self._whole(name, view))
+
+    def samples(self, name: str, view: View) -> list[Sample]:
+        """One for each slice of `partition`."""
+        whole, partition = self.whole(name, view), self.partition(name, view)
+        if (order := partition.order) is None:
+            return [whole]
+
+        def slices() -> list[Sample]:
+            grouped = whole.take(order)
+            return [grouped.take(run) for run in partition.runs]
+
+        return self._slices.get(f"{self._key(name, view)} {view.where} {view.by}", slices)
+
+    def constant_samples(self, name: str, view: View) -> list[Sample]:
+        """The same slices, as answered by the model that ignores its input."""
+        whole, outputs = self.whole(name, view), self.outputs[name]
+        constants = [sample.constant_like(whole) for sample in self.samples(name, view)]
+        if view.threshold is not None and outputs.score_type != "raw":
+            for constant in constants:
+                constant.predicted = outputs.cut(constant.scores, view.threshold)
+        return constants
+
+    def _key(self, name: str, view: View) -> str:
+        arrays = sorted({need == "labels" for need in view.needs})
+        return repr((name, arrays, view.threshold, view.weighted and self.is_weighted(name)))
+
+    def _whole(self, name: str, view: View) -> Sample:
+        outputs, population, vocabulary = self.outputs[name], self.populations[name], self.vocabulary
+        with_scores = any(need != "labels" for need in view.needs)
+        return Sample(
+            self.inputs.task,
+            population.rows if view.weighted else population.unweighted,
+            population.truth,
+            outputs.labels(view.threshold) if "labels" in view.needs else None,
+            outputs.score if with_scores else None,
+            outputs.logit if with_scores else None,
+            vocabulary.labels,
+            vocabulary.positive,
+            vocabulary.strays,
+        )

@@ -1,0 +1,51 @@
+"""Row ids: cleaning them, finding repeats, and joining on them."""
+
+import numpy as np
+import polars as pl
+
+from ..metrics import Array
+from .spelling import tidy
+
+# Text that starts with a letter, ends in no space and is all ASCII has only one spelling.
+_PLAIN = r"^[A-Za-z](?:[ -~]*[!-~])?$"
+
+
+def clean(column: pl.Series) -> pl.Series:
+    """Integers, or tidy text. A blank is null."""
+    if column.dtype.is_integer():
+        return column
+    if column.dtype == pl.String and column.str.contains(_PLAIN).all():
+        return column
+    return tidy(column)
+
+
+def has_repeats(ids: pl.DataFrame) -> bool:
+    key = ids.to_series()
+    if ids.width == 1 and key.dtype.is_integer() and key.dtype != pl.Int128:
+        if (key[1:] > key[:-1]).all():
+            return False
+        numbers = key.to_numpy(writable=True)
+    else:
+        numbers = ids.hash_rows().to_numpy(writable=True)
+    numbers.sort()
+    # Equal hashes are only a suspicion.
+    return bool((numbers[1:] == numbers[:-1]).any()) and bool(ids.is_duplicated().any())
+
+
+def places(wanted: pl.DataFrame, among: pl.DataFrame) -> Array | None:
+    """For each wanted id its row in `among`, or -1. None if the two are the same, row for row."""
+    left, right = {}, {}
+    for place, (own, other) in enumerate(zip(wanted, among, strict=True)):
+        if own.dtype != other.dtype:
+            common = pl.Int128 if own.dtype.is_integer() and other.dtype.is_integer() else pl.String
+            own, other = own.cast(common), other.cast(common)
+        left[str(place)], right[str(place)] = own, other
+    first, second = pl.DataFrame(left), pl.DataFrame(right)
+    if first.equals(second):
+        return None
+    joined = first.join(second.with_row_index("row"), on=list(left), how="left", maintain_order="left")
+    return np.asarray(joined["row"].cast(pl.Int64).fill_null(-1).to_numpy())
+
+
+def as_text(ids: pl.DataFrame, rows: Array) -> list[str]:
+    return ["/".join(map(str, parts)) for parts in ids[rows].iter_rows()]

@@ -1,0 +1,114 @@
+"""From a gate file's sources to a dataset."""
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from ..metrics import Array, Rows
+from ..spec import Gate, Inputs, Measure
+from ..text import number
+from . import classification, multilabel, regression
+from .dataset import Dataset
+from .decoded import Decoded
+from .fingerprints import model_files
+from .opening import open_sheets
+from .outputs import Outputs
+from .pairing import check_same, pair
+from .population import Population
+from .sheet import Sheet
+from .tables import Kind
+
+_DECODERS = {"classification": classification, "multilabel": multilabel, "regression": regression}
+
+
+def load(
+    inputs: Inputs,
+    folder: Path,
+    objects: Mapping[str, object] = {},
+    measures: Collection[Measure] = (),
+    may_lack_baseline: bool = False,
+) -> Dataset:
+    """`objects` are the values of fixtures. The columns that `measures` name are read in the same pass."""
+    if inputs.model is not None:
+        model_files(folder / inputs.model)
+    extras = [*inputs.features, *columns_named_by(measures)]
+    sheets = open_sheets(inputs, folder, objects, extras, may_lack_baseline)
+    values: Kind = "number" if inputs.task == "regression" else "label"
+    kinds: dict[str, Kind] = {"truth": values, "predicted": values, "id": "id", "group": "id"}
+    kinds |= dict.fromkeys(("score", "weight", "count"), "number")
+    main = sheets["predictions"]
+    shared = [sheets[name] for name in ("truth", "predictions") if name in sheets]
+    for sheet in sheets.values():
+        sheet.read(kinds, extras if sheet in shared or not sheet.source.paired else ())
+        if sheet is not main and sheet.source.paired:
+            # Predictions that are paired by position have their ids, if any, in the truth.
+            pair(sheet, main if main.ids is not None or sheet in shared or sheet.ids is None else shared[0])
+    decoded: Decoded = _DECODERS[inputs.task].decode(list(sheets.values()), inputs)
+    population = _population(shared, decoded)
+    for sheet in sheets.values():
+        if sheet.source.paired and sheet is not shared[0]:
+            _check_rows_agree(sheet, shared[0], population, decoded)
+    for feature in inputs.features:
+        population.column(feature, "features")
+    models = {name: sheet for name, sheet in sheets.items() if name != "truth"}
+    return Dataset(
+        inputs,
+        decoded.vocabulary,
+        {
+            name: Outputs.of(
+                sheet, inputs, decoded.vocabulary, decoded.predicted.get(sheet), decoded.score.get(sheet)
+            )
+            for name, sheet in models.items()
+        },
+        {
+            name: population if sheet.source.paired else _population([sheet], decoded)
+            for name, sheet in models.items()
+        },
+    )
+
+
+def columns_named_by(measures: Iterable[Measure]) -> list[str]:
+    names = [
+        name
+        for measure in measures
+        for name in (*(measure.where or ()), *(measure.slice_columns if isinstance(measure, Gate) else ()))
+    ]
+    return list(dict.fromkeys(names))
+
+
+def _population(sheets: list[Sheet], decoded: Decoded) -> Population:
+    holders = {role: sheet for sheet in reversed(sheets) for role in sheet.roles}
+    count, weight = (
+        _amounts(holders[role], role) if role in holders else None for role in ("count", "weight")
+    )
+    group = None
+    if holder := holders.get("group"):
+        # Ranked as text, so that neither the order of the rows nor the format changes a group's number.
+        keys = holder.keys(holder.roles["group"].columns[0], "group")
+        distinct = keys.unique()
+        group = keys.replace_strict(distinct, distinct.cast(str).rank("ordinal").cast(int) - 1).to_numpy()
+    return Population(decoded.truth[sheets[0]], Rows(len(sheets[0]), count, weight, group), sheets)
+
+
+def _amounts(sheet: Sheet, role: str) -> Array:
+    (name,) = sheet.roles[role].columns
+    amounts = sheet.one_number_each(name).astype(np.float64, copy=False)
+    bad = (amounts < 0) | (amounts != amounts.round()) if role == "count" else amounts < 0
+    if bad.any():
+        raise sheet.error(
+            f"column {name} holds {number(amounts[bad][0])} at {sheet.where(bad)}, but a {role} is "
+            f"{'a whole number, ' if role == 'count' else ''}0 or more"
+        )
+    return amounts
+
+
+def _check_rows_agree(sheet: Sheet, holder: Sheet, population: Population, decoded: Decoded) -> None:
+    if sheet in decoded.truth:
+        own, shared = decoded.truth[sheet], population.truth
+        # True numbers may have been saved at different precisions.
+        differs = ~np.isclose(own, shared, rtol=1e-6, atol=0) if own.dtype.kind == "f" else own != shared
+        check_same("true label", differs, sheet, holder)
+    if "count" in sheet.roles:
+        counts = population.rows.count
+        check_same("count", _amounts(sheet, "count") != (1 if counts is None else counts), sheet, holder)

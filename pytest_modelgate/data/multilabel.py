@@ -1,0 +1,167 @@
+"""Labels and scores of a task in which a row has any number of labels."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from ..errors import ModelgateError
+from ..metrics import Array
+from ..spec import Inputs
+from ..text import listing
+from .decoded import Decoded, having
+from .outputs import scores_in_order
+from .sheet import Sheet
+from .spelling import Coded, encode
+from .tables import to_numbers
+from .vocabulary import (
+    Vocabulary,
+    classes_of_array,
+    declared_classes,
+    distinct_labels,
+    in_order,
+    lookalikes,
+    missing_like,
+)
+
+MOST_LABELS = 10_000
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+
+
+@dataclass
+class _Flags:
+    """Which labels each row has. `labels` is None for an array that does not name them."""
+
+    matrix: Array
+    labels: list[str] | None
+    #: Lists of labels leave out those that no row has; columns and arrays must have every one.
+    from_lists: bool = False
+
+
+def decode(sheets: list[Sheet], inputs: Inputs) -> Decoded:
+    truths = {sheet: _flags(sheet, "truth") for sheet in having("truth", sheets)}
+    saved = {sheet: _flags(sheet, "predicted") for sheet in having("predicted", sheets)}
+    scores = {sheet: sheet.matrix(sheet.roles["score"]) for sheet in having("score", sheets)}
+    named_scores = {
+        sheet: distinct_labels(classes, "score")
+        for sheet in scores
+        if (classes := sheet.roles["score"].classes)
+    }
+    every, declared = [*truths.values(), *saved.values()], declared_classes(inputs)
+    seen = set().union(*(flags.labels or () for flags in every), *named_scores.values())
+
+    def of_array(sheet: Sheet, role: str, matrix: Array) -> list[str]:
+        width = matrix.shape[1] if matrix.ndim == 2 else 1
+        return classes_of_array(
+            width, declared, seen, f"{sheet.table.name}: column {sheet.roles[role].columns[0]}"
+        )
+
+    for role, columns in (("truth", truths), ("predicted", saved)):
+        for sheet, flags in columns.items():
+            flags.labels = of_array(sheet, role, flags.matrix) if flags.labels is None else flags.labels
+    scored = {
+        sheet: named_scores.get(sheet) or of_array(sheet, "score", score) for sheet, score in scores.items()
+    }
+    complete = [*(flags.labels or [] for flags in every if not flags.from_lists), *scored.values()]
+    vocabulary = Vocabulary(
+        declared or (complete[0] if complete else in_order(seen)), is_declared=bool(declared or complete)
+    )
+    if not declared:
+        _check_undeclared(vocabulary.labels, every)
+    return Decoded(
+        vocabulary,
+        {sheet: _in_order(sheet, "truth", flags, vocabulary) for sheet, flags in truths.items()},
+        {sheet: _in_order(sheet, "predicted", flags, vocabulary) for sheet, flags in saved.items()},
+        {
+            sheet: np.asfortranarray(
+                scores_in_order(sheet, score.reshape(len(score), -1), scored[sheet], vocabulary)
+            )
+            for sheet, score in scores.items()
+        },
+    )
+
+
+def _check_undeclared(labels: list[str], every: list[_Flags]) -> None:
+    if not labels:
+        raise ModelgateError("no row has any label; list the labels under classes")
+    listed = [label for flags in every if flags.from_lists for label in flags.labels or ()]
+    if doubtful := lookalikes(labels) or missing_like(listed):
+        raise ModelgateError(
+            f"the labels {listing(doubtful)} are ambiguous; if they are meant, list them under classes"
+        )
+
+
+def _in_order(sheet: Sheet, role: str, flags: _Flags, vocabulary: Vocabulary) -> Array:
+    own = flags.labels or []
+    lacking = [] if flags.from_lists else in_order(set(vocabulary.labels) - set(own))
+    extra = in_order(set(own) - set(vocabulary.labels))
+    if extra or lacking:
+        fault = f"has {listing(extra)}" if extra else f"lacks {listing(lacking)}"
+        raise sheet.error(
+            f"{role} {fault}, but the labels are {vocabulary.listed()}; a mapping gives each label its column"
+        )
+    matrix = np.zeros((len(vocabulary.labels), len(flags.matrix)), bool)
+    matrix[[vocabulary.places[label] for label in own]] = flags.matrix.T
+    return matrix.T
+
+
+def _flags(sheet: Sheet, role: str) -> _Flags:
+    binding = sheet.roles[role]
+    if binding.classes:
+        columns = [_zero_or_one(sheet, name, role) for name in binding.columns]
+        return _Flags(np.stack(columns).T, distinct_labels(binding.classes, role))
+    (name,) = binding.columns
+    column = sheet.column(name)
+    vectors = to_numbers(column.cast(pl.String) if column.dtype == pl.Categorical else column)
+    if vectors.dtype.is_nested() and not vectors.has_nulls():
+        matrix = vectors.to_numpy()
+        if matrix.shape[1] > 1 and ((matrix == 0) | (matrix == 1)).all():
+            return _Flags(matrix == 1, None)
+        if isinstance(column.dtype, pl.Array):
+            sheet.numbers(name)
+            raise sheet.error(f"column {name} ({role}) is an array that holds more than 0 and 1")
+    return _from_lists(sheet, name, role, column)
+
+
+def _zero_or_one(sheet: Sheet, name: str, role: str) -> Array:
+    coded = sheet.labels(name, role)
+    if others := [label for label in coded.labels if label not in ("0", "1")]:
+        where = sheet.where(coded.rows_with(others))
+        raise sheet.error(f"column {name} ({role}) must be 0 or 1, and holds {listing(others, 3)} at {where}")
+    return coded.places_in({"0": 0}, 1).view(bool)
+
+
+def _from_lists(sheet: Sheet, name: str, role: str, column: pl.Series) -> _Flags:
+    places = None
+    if not isinstance(column.dtype, pl.List):
+        cells = sheet.labels(name, role)
+        column, places = (
+            pl.Series([_split(cell) for cell in cells.labels], dtype=pl.List(pl.String)),
+            cells.codes,
+        )
+    lengths = column.list.len()
+    if lengths.has_nulls():
+        raise sheet.error(
+            f"column {name} is blank at {sheet.where(lengths.is_null().to_numpy())}; write [] for no labels"
+        )
+    items = column.filter(lengths > 0).explode()
+    coded = encode(items) if len(items) else Coded([], [], np.zeros(0, int))
+    if "" in coded.labels or len(coded.labels) > MOST_LABELS:
+        fault = "a blank label" if "" in coded.labels else f"more than the limit of {MOST_LABELS:,} labels"
+        raise sheet.error(f"column {name} has {fault} in its lists")
+    matrix = np.zeros((len(coded.labels), len(column)), bool)
+    matrix[coded.codes, np.repeat(np.arange(len(column)), lengths.to_numpy())] = True
+    return _Flags(
+        (matrix if places is None else matrix.take(places, axis=1)).T, coded.labels, from_lists=True
+    )
+
+
+def _split(cell: str) -> list[str]:
+    """A list of labels as Python, NumPy or a person writes it: `['a', 'b']`, `[1 2]`, `a;b`."""
+    if cell[0] + cell[-1] not in ("[]", "()", "{}"):
+        return re.split(r"[,;|]", cell)
+    if quoted := _QUOTED.findall(cell):
+        return [single or double for single, double in quoted]
+    inside = cell[1:-1].strip().removesuffix(",")
+    return inside.split(",") if "," in inside else inside.split()

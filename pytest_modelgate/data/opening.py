@@ -1,0 +1,162 @@
+"""From the sources that a gate file names to sheets whose roles are settled."""
+
+from collections.abc import Collection, Mapping
+from os import PathLike, fspath
+from pathlib import Path
+
+from ..errors import ModelgateError
+from ..spec import Inputs, Source
+from ..text import listing
+from .roles import DEFAULTS, MODEL_ROLES, ROW_ROLES, Binding, bind, column_names, named_roles, no_such_column
+from .sheet import Sheet
+from .tables import MissingSource, Table, fold, local_files, open_table, to_numbers, wrap_table
+
+
+def location(source: Source, objects: Mapping[str, object]) -> str | None:
+    """The source's path, unless it is data in memory."""
+    given = source.path if source.fixture is None else objects[source.fixture]
+    return str(fspath(given)) if isinstance(given, str | PathLike) else None
+
+
+def open_sheets(
+    inputs: Inputs,
+    folder: Path,
+    objects: Mapping[str, object],
+    extras: Collection[str],
+    may_lack_baseline: bool,
+) -> dict[str, Sheet]:
+    sheets = {}
+    for name, source in inputs.sources.items():
+        try:
+            sheets[name] = _open(name, source, inputs, folder, objects, extras)
+        except MissingSource as error:
+            if name != "baseline":
+                raise
+            if not may_lack_baseline:
+                raise ModelgateError(
+                    f"the baseline {error}; on a first run, pass --modelgate-no-baseline"
+                ) from None
+    _check_named_columns(sheets)
+    for sheet in sheets.values():
+        if sheet.name != "truth":
+            _settle_model(sheet, sheets)
+    return sheets
+
+
+def _open(
+    name: str,
+    source: Source,
+    inputs: Inputs,
+    folder: Path,
+    objects: Mapping[str, object],
+    extras: Collection[str],
+) -> Sheet:
+    named = named_roles(inputs.columns, source)
+    origin: object
+    if (path := location(source, objects)) is None:
+        assert source.fixture is not None
+        given = objects[source.fixture]
+        table, origin = given if isinstance(given, Table) else wrap_table(given, source.fixture), id(given)
+    else:
+        expected = [
+            *DEFAULTS.values(),
+            *extras,
+            *(each for role in named.values() for each in column_names(role)),
+        ]
+        table = open_table(path, folder, format=source.format, encoding=source.encoding, expected=expected)
+        origin = [file.resolve() for file in local_files(path, folder)] or path
+    if table.unnamed:
+        roles = {_role_of_bare_array(name, table, inputs): Binding(tuple(table.columns))}
+        return Sheet(name, source, table, origin, named, roles)
+    wanted: tuple[str, ...] = ROW_ROLES
+    if name != "truth":
+        wanted += MODEL_ROLES[:1] if inputs.task == "regression" else MODEL_ROLES
+    if name not in ("truth", "predictions") and source.paired:
+        # A paired set shares the rows' weights and groups. Its own truth and counts are only compared.
+        wanted = tuple(role for role in wanted if role not in ("weight", "group"))
+    roles = bind(table, named, source, wanted)
+    outputs = {column for role in MODEL_ROLES if role in roles for column in roles[role].columns}
+    if "truth" in roles and outputs & set(roles["truth"].columns):
+        # As on Kaggle, a model's output may have the name that the truth has in its own file.
+        if not source.paired or (name == "predictions" and inputs.truth is None):
+            raise ModelgateError(
+                f"{table.name}: column {listing(outputs)} cannot be both the truth and a model's output"
+            )
+        del roles["truth"]
+    return Sheet(name, source, table, origin, named, roles)
+
+
+def _role_of_bare_array(name: str, table: Table, inputs: Inputs) -> str:
+    if name == "truth":
+        return "truth"
+    if inputs.task == "regression":
+        return "predicted"
+    numbers = to_numbers(table.read({table.columns[0]: "feature"}).to_series())
+    if numbers.dtype.is_nested():
+        return "score"
+    numbers = numbers.fill_nan(None)
+    return "score" if (numbers != numbers.round()).any() else "predicted"
+
+
+def _check_named_columns(sheets: dict[str, Sheet]) -> None:
+    """A column that is named but missing must not quietly give way to a default, or to nothing."""
+    main = [sheets[name] for name in ("predictions", "truth") if name in sheets]
+    apart = [[sheet] for sheet in sheets.values() if not sheet.source.paired]
+    for owners in (main, *apart):
+        first = owners[0]
+        roles = (*ROW_ROLES, *MODEL_ROLES) if owners is main else ("weight", "group")
+        for role in roles:
+            if role in MODEL_ROLES and first.table.unnamed:
+                continue
+            holders = owners[:1] if role in MODEL_ROLES else owners
+            wanted = next((sheet.named[role] for sheet in holders if sheet.named.get(role)), None)
+            if wanted and not any(_has_as_named(sheet, role) for sheet in holders):
+                raise no_such_column(column_names(wanted)[0], role, [sheet.table for sheet in holders])
+        if "truth" not in owners[-1].roles:
+            raise _no_role(owners[-1], "true labels", "y_true", "truth")
+
+
+def _has_as_named(sheet: Sheet, role: str) -> bool:
+    if role not in sheet.roles:
+        return False
+    wanted = sheet.named.get(role)
+    if sheet.table.unnamed or not wanted:
+        return True
+    return list(map(fold, sheet.roles[role].columns)) == list(map(fold, column_names(wanted)))
+
+
+def _no_role(sheet: Sheet, what: str, default: str, role: str) -> ModelgateError:
+    if sheet.table.unnamed:
+        return sheet.error(
+            f"this is one column without a known header, so {what} must come from another file: set truth"
+        )
+    return sheet.error(
+        f"there is no column {default} for {what}; its columns are {listing(sheet.table.columns, 20)}. "
+        f"Name the right one, as in columns: {{{role}: NAME}}"
+    )
+
+
+def _settle_model(sheet: Sheet, sheets: dict[str, Sheet]) -> None:
+    """See that the sheet has a model's output, and that it is not the truth or another model in disguise."""
+    if not any(role in sheet.roles for role in MODEL_ROLES):
+        raise _no_role(sheet, "the model's output", "y_pred or y_score", "predicted")
+    truth, main = sheets.get("truth"), sheets["predictions"]
+    if truth and truth.origin == sheet.origin:
+        for role in MODEL_ROLES:
+            if sheet.roles.get(role) == truth.roles["truth"]:
+                raise sheet.error(f"{sheet.name} and truth are the same column of the same file")
+    if sheet is main or sheet.origin != main.origin:
+        return
+    shared = [
+        role for role in MODEL_ROLES if role in sheet.roles and sheet.roles[role] == main.roles.get(role)
+    ]
+    if any(role in sheet.roles and role not in shared for role in MODEL_ROLES):
+        # What it has only by default is the output of the model under test.
+        for role in shared:
+            if not getattr(sheet.source.columns, role):
+                del sheet.roles[role]
+    elif sheet.name == "baseline" or sheet.source.threshold is None:
+        raise sheet.error(
+            f"{sheet.name} is the same columns of the same file as predictions, so no difference could show; "
+            "to compare two cut-offs, give an entry of sets its own threshold"
+        )

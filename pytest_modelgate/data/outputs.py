@@ -1,0 +1,186 @@
+"""A model's saved output, and how it becomes predicted labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import ModelgateError
+from ..metrics import Array, Need, Task
+from ..metrics.arrays import code_type, recode
+from ..metrics.sample import top_class
+from ..spec import Inputs, Threshold
+from ..text import listing, number
+from .sheet import Sheet
+from .vocabulary import Vocabulary
+
+
+@dataclass(eq=False)
+class Outputs:
+    sheet: Sheet
+    task: Task
+    vocabulary: Vocabulary
+    predicted: Array | None
+    score_type: str
+    threshold: Threshold | None
+    #: Whether `predictions` has a cut-off, in which case 0.5 would be a guess for any other set.
+    others_have_threshold: bool
+    score: Array | None = None
+    logit: Array | None = None
+
+    @classmethod
+    def of(
+        cls,
+        sheet: Sheet,
+        inputs: Inputs,
+        vocabulary: Vocabulary,
+        predicted: Array | None,
+        score: Array | None,
+    ) -> "Outputs":
+        """`score` has its columns in the order of the vocabulary."""
+        main = inputs.sources["predictions"].threshold if inputs.threshold is None else inputs.threshold
+        own = main if sheet.name == "predictions" else sheet.source.threshold
+        score_type = sheet.source.score_type or inputs.score_type
+        outputs = cls(sheet, inputs.task, vocabulary, predicted, score_type, own, main is not None, score)
+        if score is not None and score_type == "logit":
+            outputs.logit, outputs.score = outputs._from_logits(score)
+        elif score is not None and score_type == "probability":
+            outputs._check_probabilities(score)
+        if own is not None and score is None:
+            raise sheet.error(
+                f"{sheet.name} has a threshold but no scores to cut; name them with columns: {{score: NAME}}"
+            )
+        return outputs
+
+    @property
+    def _score_name(self) -> str:
+        return f"column {listing(self.sheet.roles['score'].columns, 4)}"
+
+    def _from_logits(self, logits: Array) -> tuple[Array | None, Array]:
+        wide = logits.astype(np.float64)
+        if logits.ndim == 1 or self.task == "multilabel":
+            with np.errstate(over="ignore"):
+                return logits, 1 / (1 + np.exp(-wide))
+        powers = np.exp(wide - wide.max(axis=1, keepdims=True))
+        return None, powers / powers.sum(axis=1, keepdims=True)
+
+    def _check_probabilities(self, score: Array) -> None:
+        lowest, highest = score.min(), score.max()
+        if lowest < 0 or highest > 1:
+            outside = ((score < 0) | (score > 1)).reshape(len(score), -1)
+            first = float(score.reshape(outside.shape)[outside][0])
+            raise self.sheet.error(
+                f"{self._score_name} holds {number(first, (0, 1), 6)}, which is not a probability, at "
+                f"{self.sheet.where(np.asarray(outside.any(axis=1)))}; if that is meant, set score_type to logit or raw"
+            )
+        if (
+            score.ndim == 1
+            and self.predicted is not None
+            and lowest >= 0.5
+            and len(self.vocabulary.scored) == 2
+        ):
+            self._check_not_winners(score, self.predicted)
+
+    def _check_not_winners(self, score: Array, predicted: Array) -> None:
+        def is_cut(positive: int) -> bool:
+            above, below = score[predicted == positive], score[predicted == 1 - positive]
+            return bool(above.min(initial=np.inf) > below.max(initial=-np.inf))
+
+        known = self.vocabulary.positive
+        if not any(map(is_cut, (0, 1) if known is None else (known,))):
+            raise self.sheet.error(
+                f"{self._score_name} is never below 0.5, and no cut-off of it gives the saved labels: it looks "
+                "like the score of the predicted class. Save the positive class's, or leave it out with "
+                "columns: {score: []}"
+            )
+
+    def has(self, need: Need) -> bool:
+        try:
+            self.labels(None) if need == "labels" else self.check_scores(need)
+        except ModelgateError:
+            return False
+        return True
+
+    def check_scores(self, need: Need) -> Array:
+        if self.score is None:
+            raise self.sheet.error(
+                f"this needs scores, and {self.sheet.name} has none; its columns are "
+                f"{listing(self.sheet.table.columns, 20)}. Name them with columns: {{score: NAME}}"
+            )
+        if need == "probabilities" and self.score_type == "raw":
+            raise self.sheet.error("this needs probabilities, and score_type is raw")
+        if self.score.ndim == 1:
+            self._positive("one score column")
+        return self.score
+
+    def _positive(self, purpose: str) -> int:
+        vocabulary = self.vocabulary
+        if len(vocabulary.scored) != 2:
+            raise self.sheet.error(f"{purpose} needs two classes, and the classes are {vocabulary.listed()}")
+        if vocabulary.positive is None or vocabulary.positive > 1:
+            raise self.sheet.error(
+                f"{purpose} needs a positive class: set positive to one of {vocabulary.listed()}"
+            )
+        return vocabulary.positive
+
+    def cut_off(self, threshold: Threshold | None) -> Threshold | None:
+        """The threshold that decides the labels, if one does."""
+        if threshold is not None or self.threshold is not None:
+            return self.threshold if threshold is None else threshold
+        if self.predicted is not None:
+            return None
+        if self.others_have_threshold:
+            raise self.sheet.error(
+                f"predictions has a threshold, which is never applied to another model: give {self.sheet.name} "
+                "its own threshold, or save its labels"
+            )
+        if self.task == "classification" and self.check_scores("scores").ndim == 2:
+            return None
+        if self.score_type == "raw":
+            raise self.sheet.error("raw scores need a threshold to give labels")
+        return 0.5
+
+    def labels(self, threshold: Threshold | None) -> Array:
+        """With a gate's threshold, or else the model's own."""
+        cut_off = self.cut_off(threshold)
+        if cut_off is None and self.predicted is not None:
+            return self.predicted
+        score = self.check_scores("scores")
+        if cut_off is None:
+            return top_class(score, self.vocabulary.labels)
+        return self.cut(score, cut_off)
+
+    def cut(self, score: Array, cut_off: Threshold) -> Array:
+        """A score meets a cut-off at its stored precision."""
+        if self.task == "multilabel":
+            return np.asarray(score >= np.array(self._per_label(cut_off), score.dtype))
+        positive = self._positive("a threshold")
+        reached = (score if score.ndim == 1 else score[:, positive]) >= np.array(cut_off, score.dtype)
+        codes = np.array([1 - positive, positive], code_type(len(self.vocabulary.labels)))
+        return recode(codes, reached.view(np.int8))
+
+    def _per_label(self, threshold: Threshold) -> list[float]:
+        labels = self.vocabulary.labels
+        if not isinstance(threshold, dict):
+            return [threshold] * len(labels)
+        given = dict(zip(self.vocabulary.find(list(threshold)), threshold.values(), strict=True))
+        if lacking := [label for place, label in enumerate(labels) if place not in given]:
+            raise ModelgateError(
+                f"threshold must have a cut-off for every label, and lacks {listing(lacking)}"
+            )
+        return [given[place] for place in range(len(labels))]
+
+
+def scores_in_order(sheet: Sheet, score: Array, classes: list[str], vocabulary: Vocabulary) -> Array:
+    places = {label: place for place, label in enumerate(classes)}
+    if lacking := [label for label in vocabulary.scored if label not in places]:
+        raise sheet.error(
+            f"there are scores for {listing(classes)} but not for {listing(lacking)}; give a column for every "
+            "class or, with two classes, the positive one's alone, as in score: NAME"
+        )
+    if extra := set(classes) - set(vocabulary.scored):
+        raise sheet.error(
+            f"there are scores for {listing(sorted(extra))}, but the classes are {vocabulary.listed()}"
+        )
+    if classes == vocabulary.scored:
+        return score
+    return score.T[[places[label] for label in vocabulary.scored]].T

@@ -1,0 +1,76 @@
+"""Which columns of a source have which role."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..errors import ModelgateError
+from ..spec import Columns, Source
+from ..text import listing, suggestion
+from .tables import Table, fold
+
+DEFAULTS = {"truth": "y_true", "predicted": "y_pred", "score": "y_score", "id": "id"}
+MODEL_ROLES = ("predicted", "score")
+ROW_ROLES = ("truth", "id", "weight", "count", "group")
+Named = str | list[str] | dict[str, str]
+
+
+@dataclass(frozen=True)
+class Binding:
+    """One column or, with `classes`, one for each of them. The parts of an id are their own classes."""
+
+    columns: tuple[str, ...]
+    classes: tuple[str, ...] | None = None
+
+
+def named_roles(shared: Columns, source: Source) -> dict[str, Named]:
+    """What the gate file says of each role, with the source's own word first."""
+    said = {
+        role: (getattr(source.columns, role), getattr(shared, role)) for role in (*MODEL_ROLES, *ROW_ROLES)
+    }
+    return {
+        role: common if own is None else own
+        for role, (own, common) in said.items()
+        if (own, common) != (None, None)
+    }
+
+
+def column_names(named: Named) -> list[str]:
+    return [named] if isinstance(named, str) else list(named.values() if isinstance(named, dict) else named)
+
+
+def find_column(table: Table, name: str) -> str | None:
+    if name in table.columns:
+        return name
+    return next((column for column in table.columns if fold(column) == fold(name)), None)
+
+
+def no_such_column(name: str, purpose: str, tables: list[Table]) -> ModelgateError:
+    columns = list(dict.fromkeys(column for table in tables for column in table.columns))
+    return ModelgateError(
+        f"there is no column {name} ({purpose}) in {' or '.join(table.name for table in tables)}"
+        f"{suggestion(name, columns)}; the columns are {listing(columns, 20)}"
+    )
+
+
+def bind(
+    table: Table, named: Mapping[str, Named], source: Source, roles: tuple[str, ...]
+) -> dict[str, Binding]:
+    """A column named for every source may be absent here; the caller sees that it is found somewhere."""
+    bound = {}
+    for role in roles:
+        if wanted := named.get(role):
+            names = column_names(wanted)
+            found = [find_column(table, name) for name in names]
+            if None not in found:
+                columns = tuple(filter(None, found))
+                bound[role] = Binding(columns, None if isinstance(wanted, str) else tuple(wanted))
+            elif any(found) or getattr(source.columns, role):
+                raise no_such_column(names[found.index(None)], role, [table])
+    taken = {column for binding in bound.values() for column in binding.columns}
+    for role in roles:
+        if role in DEFAULTS and role not in bound and named.get(role) != []:
+            column = find_column(table, DEFAULTS[role])
+            # Another column's name for the id is never taken to mean the same ids.
+            if column and column not in taken and not (role == "id" and role in named):
+                bound[role] = Binding((column,))
+    return bound

@@ -1,0 +1,170 @@
+"""One source, read: its columns as checked arrays, and names for its rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from ..errors import ModelgateError
+from ..metrics import Array
+from ..spec import Source
+from ..text import listing, shorten
+from . import ids as row_ids
+from .roles import Binding, Named, find_column
+from .spelling import Coded, encode
+from .tables import Kind, Table, to_numbers
+
+NAMED_ROWS = 5
+TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean")
+_EXCUSES = {
+    "predicted": "; to count these as misses, set invalid_predictions: wrong",
+    "id": "; to pair rows by position instead, set id: []",
+}
+
+
+@dataclass(eq=False)
+class Sheet:
+    name: str
+    source: Source
+    table: Table
+    #: Equal for two sources that are the same files, or the same object.
+    origin: object
+    named: dict[str, Named]
+    roles: dict[str, Binding]
+    ids: pl.DataFrame | None = None
+    _columns: dict[str, pl.Series] = field(default_factory=dict)
+    _kept: set[str] = field(default_factory=set)
+    _length: int = 0
+    _order: Array | None = None
+
+    def __len__(self) -> int:
+        return self._length
+
+    def read(self, kinds: dict[str, Kind], extras: Iterable[str]) -> None:
+        """Read the columns of the roles in `kinds`, and those of `extras` that are here, in one pass."""
+        wanted: dict[str, Kind] = dict.fromkeys(
+            filter(None, (find_column(self.table, name) for name in extras)), "feature"
+        )
+        self._kept = set(wanted)
+        for role, binding in self.roles.items():
+            for column in binding.columns:
+                # A column with two uses must keep its text.
+                wanted[column] = kinds[role] if wanted.get(column, kinds[role]) == kinds[role] else "feature"
+        frame = self.table.read(wanted)
+        self._columns, self._length = frame.to_dict(), frame.height
+        if "id" in self.roles:
+            self.ids = self._unique_ids()
+
+    def _unique_ids(self) -> pl.DataFrame:
+        ids = pl.DataFrame([self.keys(column, "id") for column in self.roles["id"].columns])
+        if str(last := ids[-1, 0]).casefold().rstrip(":") in TOTALS:
+            raise self.error(
+                f"the last row has the id {last}, so it looks like a footer and not data: remove it"
+            )
+        if row_ids.has_repeats(ids):
+            repeated = ids.filter(ids.is_duplicated()).unique(maintain_order=True)
+            examples = row_ids.as_text(repeated, np.arange(min(NAMED_ROWS, repeated.height)))
+            raise self.error(
+                f"column {listing(ids.columns)} repeats {listing(examples, total=repeated.height)}; remove the "
+                "repeated rows, or name columns that identify a row with id (id: [] if none does)"
+            )
+        return ids
+
+    def reorder(self, order: Array) -> None:
+        self._order = order
+        self._columns = {name: column.gather(order) for name, column in self._columns.items()}
+        self.ids = None if self.ids is None else self.ids[order]
+
+    def column(self, name: str) -> pl.Series:
+        if name not in self._columns:
+            column = self.table.read({name: "feature"}).to_series()
+            self._columns[name] = column if self._order is None else column.gather(self._order)
+        return self._columns[name]
+
+    def release(self, role: str) -> None:
+        """Free the columns of a role once they are arrays."""
+        still_used = {
+            column for other, binding in self.roles.items() if other != role for column in binding.columns
+        }
+        for column in set(self.roles[role].columns) - still_used - self._kept:
+            self._columns.pop(column, None)
+
+    def scalars(self, name: str, role: str) -> pl.Series:
+        column = self.column(name)
+        if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+            raise self.error(f"column {name} ({role}) must hold one value in each row, not {column.dtype}")
+        return column
+
+    def keys(self, name: str, role: str) -> pl.Series:
+        keys = row_ids.clean(self.scalars(name, role))
+        if keys.has_nulls():
+            raise self._blank(name, role, keys.is_null().to_numpy())
+        return keys
+
+    def labels(self, name: str, role: str, blanks_allowed: bool = False) -> Coded:
+        coded = encode(self.scalars(name, role))
+        if "" in coded.labels and not blanks_allowed:
+            raise self._blank(name, role, coded.rows_with([""]))
+        return coded
+
+    def numbers(self, name: str) -> Array:
+        """Finite floats: one for each row, or a vector for each row."""
+        column = self.column(name)
+        values = to_numbers(column).to_numpy()
+        if values.ndim == 2 and values.shape[1] == 1:
+            values = values[:, 0]
+        # A sum is finite only if its terms are, and takes no memory to find.
+        if not np.isfinite(values.sum(dtype=np.float64)):
+            bad = ~np.isfinite(values).reshape(len(values), -1).all(axis=1)
+            first = column[int(bad.argmax())]
+            first = first.to_list() if isinstance(first, pl.Series) else first
+            wanted = "a number" if values.ndim == 1 else f"a list of {values.shape[1]} numbers"
+            found = (
+                "is blank" if first in (None, "") else f"holds {shorten(str(first))}, which is not {wanted},"
+            )
+            raise self.error(f"column {name} {found} at {self.where(bad)}; every row needs a finite number")
+        return values
+
+    def matrix(self, binding: Binding) -> Array:
+        """The numbers of one column, or of several side by side."""
+        if binding.classes is None:
+            return self.numbers(binding.columns[0])
+        return np.stack([self.one_number_each(column) for column in binding.columns]).T
+
+    def one_number_each(self, name: str) -> Array:
+        values = self.numbers(name)
+        if values.ndim > 1:
+            raise self.error(f"column {name} must hold one number in each row, not a list")
+        return values
+
+    def _blank(self, name: str, role: str, rows: Array) -> ModelgateError:
+        return self.error(
+            f"column {name} is blank at {self.where(rows)}; every row needs a value{_EXCUSES.get(role, '')}"
+        )
+
+    def error(self, message: str) -> ModelgateError:
+        return ModelgateError(f"{self.table.name}: {message}")
+
+    def row_names(self, rows: Array) -> list[str]:
+        """Ids, or places such as `line 7`."""
+        if self.ids is not None:
+            return row_ids.as_text(self.ids, rows)
+        return [self.table.locate(int(row)) for row in (rows if self._order is None else self._order[rows])]
+
+    def name_rows(self, rows: Array, total: int) -> str:
+        """Such as `ids 17, 40 and 3 more`, from the first few rows."""
+        names = self.row_names(rows[:NAMED_ROWS])
+        noun, names = ("id", names) if self.ids is not None else _shared_noun(names)
+        return f"{noun}{'s' if noun and total > 1 else ''} {listing(names, total=total)}".strip()
+
+    def where(self, is_meant: Array) -> str:
+        rows = np.flatnonzero(is_meant)
+        return self.name_rows(rows, len(rows))
+
+
+def _shared_noun(places: Sequence[str]) -> tuple[str, list[str]]:
+    for noun in ("line", "row"):
+        if all(place.startswith(f"{noun} ") for place in places):
+            return noun, [place.removeprefix(f"{noun} ") for place in places]
+    return "", list(places)

@@ -1,0 +1,106 @@
+"""The classes of a task, and the labels that are too ambiguous to be taken as classes unasked."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..errors import ModelgateError
+from ..metrics.sample import label_order
+from ..spec import Inputs
+from ..text import listing, suggestion
+from .spelling import as_labels
+
+MOST_CLASSES = 50_000
+_MISSING = re.compile(r"None|NONE|(?i:na|nan|null|<na>|#?n/a|#[a-z/0]+[!?])")
+_DECORATION = re.compile(r"[\s_-]|\.$")
+
+
+@dataclass
+class Vocabulary:
+    labels: list[str] = field(default_factory=list)
+    #: As the truth column spells them, where it has them.
+    spellings: dict[str, str] = field(default_factory=dict)
+    #: How many of the last labels are only ever predicted.
+    strays: int = 0
+    positive: int | None = None
+    is_declared: bool = False
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {label: place for place, label in enumerate(self.labels)}
+
+    @property
+    def scored(self) -> list[str]:
+        return self.labels[: len(self.labels) - self.strays]
+
+    def name(self, place: int) -> str:
+        """One past the last class is a prediction that is no class at all."""
+        if place == len(self.labels):
+            return "(invalid)"
+        return self.spellings.get(self.labels[place], self.labels[place])
+
+    def listed(self) -> str:
+        return listing([self.name(place) for place in range(len(self.labels))], 12)
+
+    def find(self, names: Sequence[str]) -> list[int]:
+        labels = as_labels(names)
+        for name, label in zip(names, labels, strict=True):
+            if label not in self.places:
+                raise ModelgateError(
+                    f"there is no class {name}{suggestion(name, self.labels)}; the classes are {self.listed()}"
+                )
+        return [self.places[label] for label in labels]
+
+
+def distinct_labels(names: Sequence[str], what: str) -> list[str]:
+    labels = as_labels(names)
+    if len(set(labels)) < len(labels):
+        twice = next(name for name, label in zip(names, labels, strict=True) if labels.count(label) > 1)
+        raise ModelgateError(f"{what} has the class {twice} twice")
+    return labels
+
+
+def declared_classes(inputs: Inputs) -> list[str] | None:
+    return distinct_labels(inputs.classes, "classes") if inputs.classes else None
+
+
+def in_order(labels: Iterable[str]) -> list[str]:
+    return sorted(set(labels), key=label_order)
+
+
+def classes_of_array(width: int, declared: list[str] | None, seen: Collection[str], what: str) -> list[str]:
+    """The classes behind the places of an array that does not name them."""
+    if declared is None:
+        numbered = [str(place) for place in range(width)]
+        if set(seen) <= set(numbered):
+            return numbered
+        raise ModelgateError(
+            f"{what} has {width} values in each row, and the labels are {listing(in_order(seen))}: "
+            "list them under classes, in the order of those values"
+        )
+    if len(declared) != width:
+        raise ModelgateError(f"{what} has {width} values in each row, but classes lists {len(declared)}")
+    return declared
+
+
+def missing_like(labels: Iterable[str]) -> list[str]:
+    return [label for label in labels if _MISSING.fullmatch(label)]
+
+
+def lookalikes(labels: Iterable[str]) -> list[str]:
+    """The first words that differ only in case, spaces, `_`, `-` or a final full stop."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        if any(map(str.isalpha, label)):
+            first = seen.setdefault(_DECORATION.sub("", label.casefold()), label)
+            if first != label:
+                return [first, label]
+    return []
+
+
+def is_fraction(label: str) -> bool:
+    try:
+        return not float(label).is_integer() and not label.isalpha()
+    except ValueError:
+        return False

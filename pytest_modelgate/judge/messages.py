@@ -1,0 +1,87 @@
+"""A decided check, as a sentence."""
+
+from ..data import SliceKey
+from ..record import Check
+from ..text import exact, number, shorten, signed
+from .limits import CHANGE_LIMITS, TOLERANCE
+from .readings import Reading
+
+
+def slice_name(key: SliceKey) -> str:
+    return ", ".join(
+        f"{column}={'(blank)' if value is None else shorten(value)}" for column, value in key.items()
+    )
+
+
+def title(check: Check) -> str:
+    place = f" in {slice_name(check.slice)}" if check.slice else ""
+    return f"{check.subject}{place}{' (weighted)' if check.weighted else ''}"
+
+
+def outcome(check: Check) -> str:
+    """Speaks of the limits that were missed or, if none was, of all."""
+    keys = check.missed or list(check.limits)
+    clauses = []
+    if of_value := [key for key in keys if key not in CHANGE_LIMITS]:
+        clauses.append(_of_value(check, of_value))
+    if check.change is not None and (of_change := [key for key in keys if key in CHANGE_LIMITS]):
+        clauses.append(_of_change(check, of_change[-1]))
+    assert check.value is not None
+    return f"{title(check)} {', and '.join(clauses) or 'is ' + number(check.value)}"
+
+
+def gap(check: Check, lowest: Reading, highest: Reading) -> str:
+    ends = " to ".join(f"{number(end.value)} ({slice_name(end.part.key)})" for end in (lowest, highest))
+    return f"the gap in {title(check)}, from {ends}, {_of_value(check, ['max_gap'])}"
+
+
+def _of_value(check: Check, keys: list[str]) -> str:
+    assert check.value is not None
+    limits = [check.limits[key] for key in keys]
+    value = number(check.value, limits)
+    named = [f"the {'minimum' if key == 'min' else 'maximum'} {exact(check.limits[key])}" for key in keys]
+    if not check.missed:
+        return f"is {value}, which meets {' and '.join(named)}"
+    is_floor = keys[0] == "min"
+    beyond = f"{'below' if is_floor else 'above'} {named[0]}"
+    if (limits[0] - check.value) * (1 if is_floor else -1) > TOLERANCE:
+        return f"is {value}, {beyond}"
+    if check.judge == "worst_case" and check.interval:
+        end = number(check.interval[0 if is_floor else 1], limits)
+        return f"is {value}, but may be as {'low' if is_floor else 'high'} as {end}, {beyond}"
+    return f"is {value}, but with its scores unrounded may be {beyond}"
+
+
+def _of_change(check: Check, key: str) -> str:
+    assert check.value is not None
+    assert check.reference is not None
+    assert check.change is not None
+    assert check.change_limit is not None
+    limit = check.limits[key]
+    amount = f"{exact(limit * 100)}%" if check.relative else exact(limit)
+    wanted = (
+        f"the {amount} regression allowed"
+        if key == "max_regression"
+        else f"the {amount} improvement required"
+    )
+    before, after = number(check.reference, [check.value]), number(check.value, [check.reference])
+    other = (
+        ""
+        if check.against == "baseline"
+        else f" ({'the constant model' if check.against == 'trivial' else check.against})"
+    )
+    if abs(check.change) <= TOLERANCE:
+        moved = f"is unchanged at {number(check.value)}{other}"
+    else:
+        verb = "rose" if check.change > 0 else "fell"
+        moved = f"{verb} from {before}{other} to {after}, by {number(abs(check.change), [abs(check.change_limit)])}"
+    if not check.missed:
+        return f"{moved}, which meets {wanted}"
+    beyond = f"{'more than' if key == 'max_regression' else 'short of'} {wanted}"
+    sign = 1 if check.direction == "higher" else -1
+    if (check.change_limit - check.change) * sign > TOLERANCE:
+        return f"{moved}, {beyond}"
+    if check.judge == "worst_case" and check.change_interval:
+        end = signed(check.change_interval[0 if sign > 0 else 1], [check.change_limit])
+        return f"{moved}, but the change may be {end}, {beyond}"
+    return f"{moved}, but with the scores unrounded that may be {beyond}"

@@ -1,0 +1,83 @@
+"""One part, measured: its value, its change, and their noise."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..metrics import Estimate, Interval, Spread, Undefined, UnpairedSpread, measure
+from .plan import Part, Plan
+
+
+@dataclass
+class Reading:
+    plan: Plan
+    part: Part
+    estimate: Estimate
+    other: Estimate | None
+    #: The most by which rounded scores can have moved the value, and the other set's.
+    rounding: tuple[float, float] = (0.0, 0.0)
+
+    @property
+    def value(self) -> float:
+        return self.estimate.value
+
+    @property
+    def reference(self) -> float:
+        assert self.other is not None
+        return self.other.value
+
+    @property
+    def change(self) -> float:
+        return self.value - self.reference
+
+    @cached_property
+    def _spreads(self) -> tuple[Spread, Spread | UnpairedSpread | None]:
+        if self.other is None:
+            return self.estimate.spread(), None
+        return self.estimate.spreads(self.other, self.plan.is_paired)
+
+    def interval(self, confidence: float, times: float = 1) -> Interval:
+        """With `times`, as it would be with that many times the rows."""
+        below, above = self._spreads[0].margins(confidence, times)
+        low, high = self.plan.metric.range
+        return max(self.value - below, low), min(self.value + above, high)
+
+    def change_interval(self, confidence: float, times: float = 1) -> Interval:
+        spread = self._spreads[1]
+        assert spread is not None
+        below, above = spread.margins(confidence, times)
+        low, high = self.plan.metric.range
+        return max(self.change - below, low - high), min(self.change + above, high - low)
+
+
+def read(plan: Plan, part: Part) -> Reading:
+    """Raises `Undefined` if either side has no value."""
+    estimate = measure(plan.metric, part.sample, part.query)
+    if plan.against is None or plan.metric.compares_sets:
+        return Reading(plan, part, estimate, None)
+    if part.other is None:
+        raise Undefined(f"{plan.against} has no such rows")
+    try:
+        return Reading(plan, part, estimate, measure(plan.metric, part.other, part.query))
+    except Undefined as error:
+        raise Undefined(f"for {plan.against}, {error}") from None
+
+
+class Reader:
+    """Reads the parts of a plan and, where a cluster has rounded the scores, bounds the effect."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        rounded = plan.dataset.bounds if set(plan.metric.needs) - {"labels"} else None
+        self._bounds = [Plan(dataset, plan.keys, plan.of, plan.against) for dataset in rounded or ()]
+
+    def read(self, place: int) -> Reading:
+        reading = read(self.plan, self.plan.parts[place])
+        for bound, is_worst in zip(self._bounds, (True, False), strict=False):
+            part = bound.parts[place]
+            end = read(bound, replace(part, query=replace(part.query, ties_at_worst=is_worst)))
+            own, others = reading.rounding
+            reading.rounding = (
+                max(own, abs(end.value - reading.value)),
+                max(others, abs(end.reference - reading.reference)) if reading.other else 0.0,
+            )
+        return reading
