@@ -1,0 +1,28 @@
+"""A pytest plugin and CI quality gate for machine-learning models."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .errors import ModelgateError
+
+if TYPE_CHECKING:
+    from .metrics import register_metric
+    from .plugin.api import Modelgate, Predictions
+    from .record import Check
+
+__all__ = ["Check", "Modelgate", "ModelgateError", "Predictions", "register_metric"]
+
+# Imported on first use, so that a run without gates loads nothing heavy.
+_HOMES = {
+    "Check": ".record",
+    "Modelgate": ".plugin.api",
+    "Predictions": ".plugin.api",
+    "register_metric": ".metrics",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name], __name__), name)

@@ -1,7 +1,7 @@
 """Every set of a gate file, read, checked and paired, as samples for the metrics."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..errors import ModelgateError
 from ..metrics import Need, Sample
@@ -79,6 +79,11 @@ class Dataset:
             for constant in constants:
                 constant.predicted = outputs.cut(constant.scores, view.threshold)
         return constants
+
+    def with_threshold(self, threshold: Threshold) -> "Dataset":
+        """As if `predictions` had been given this cut-off."""
+        cut = replace(self.outputs["predictions"], threshold=threshold)
+        return replace(self, outputs={**self.outputs, "predictions": cut})
 
     def _key(self, name: str, view: View) -> str:
         arrays = sorted({need == "labels" for need in view.needs})

@@ -1,0 +1,1 @@
+"""What to do about a miss: wrong rows, weak slices, cut-offs and studies."""

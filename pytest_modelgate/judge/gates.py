@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from ..data import Dataset
 from ..errors import ModelgateError
 from ..metrics import METRICS, Interval, Undefined
-from ..record import Check, Waiver
+from ..record import BLOCKING, Check, Waiver
 from ..spec import Gate, Placed
 from ..text import counted
 from . import messages
 from .limits import Allowed, allowed_changes, allowed_values, finite_end, missed_by_all, missed_by_any
 from .plan import Part, Plan
 from .readings import Reader, Reading
-from .verdict import error_check, today
+from .verdict import today
 
 
 @dataclass
@@ -24,19 +24,13 @@ class Judged:
     reading: Reading | None = None
 
 
-def judge(placed: Placed[Gate], dataset: Dataset, may_lack_baseline: bool = False) -> list[Judged]:
-    """Never empty, and never raises for bad input: that is a check with the status `error`."""
-    try:
-        return list(Judging(placed, dataset, may_lack_baseline).checks())
-    except ModelgateError as error:
-        check = error_check(placed.name, placed.file, placed.line, str(error))
-        check.metric, check.limits = placed.keys.metric, placed.keys.limits
-        return [Judged(check)]
-
-
 def compared_set(gate: Gate) -> str | None:
     compares = gate.limits_change or METRICS[gate.metric].compares_sets
     return (gate.against or "baseline") if compares else None
+
+
+def lacks_baseline(gate: Gate, dataset: Dataset) -> bool:
+    return "baseline" not in dataset.outputs and "baseline" in (gate.of, compared_set(gate))
 
 
 class Judging:
@@ -45,8 +39,7 @@ class Judging:
     ) -> None:
         self.placed, self.gate = placed, placed.keys
         gate, against = self.gate, compared_set(self.gate)
-        is_absent = may_lack_baseline and "baseline" not in dataset.outputs
-        self.lacks_baseline = is_absent and "baseline" in (gate.of, against)
+        self.lacks_baseline = may_lack_baseline and lacks_baseline(gate, dataset)
         of = "predictions" if self.lacks_baseline and gate.of == "baseline" else gate.of
         self.plan = Plan(dataset, gate, of, None if self.lacks_baseline else against)
         metric = self.plan.metric
@@ -60,6 +53,18 @@ class Judging:
         # Bonferroni's level for all the gate's checks at once.
         self.joint_level = 1 - (1 - gate.confidence) / max(1, self.is_small.count(False))
         self.level = self.joint_level if gate.judge == "best_case" else gate.confidence
+
+    @property
+    def is_waived(self) -> bool:
+        return self.gate.waive is not None and today() <= self.gate.waive.until
+
+    @property
+    def can_block(self) -> bool:
+        return self.gate.severity == "block" and not self.is_waived
+
+    def passes(self) -> bool:
+        """Stops at the first check that blocks."""
+        return not any(judged.check.status in BLOCKING for judged in self.checks())
 
     def checks(self) -> Iterator[Judged]:
         plan, gate = self.plan, self.gate
@@ -183,7 +188,7 @@ class Judging:
             # Under best_case, a value may miss without proof.
             check.missed = [key for claim in claims for key in claim.missed("estimate")]
             check.status = "warned" if check.missed else "passed"
-        elif gate.waive and today() <= gate.waive.until:
+        elif gate.waive and self.is_waived:
             check.status, check.waiver = "waived", Waiver(gate.waive.until, gate.waive.reason)
         else:
             check.status = "warned" if gate.severity == "warn" else "failed"

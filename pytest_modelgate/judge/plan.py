@@ -143,5 +143,5 @@ class Plan:
         if self.of != "predictions":
             words.append(f"on {self.of}")
         if keys.where:
-            words.append(f"where {' and '.join(describe_where(keys))}")
+            words.append(f"where {' and '.join(describe_where(keys.where))}")
         return " ".join(words)

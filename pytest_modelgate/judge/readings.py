@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from ..data import Dataset
 from ..metrics import Estimate, Interval, Spread, Undefined, UnpairedSpread, measure
+from ..spec import Measure
 from .plan import Part, Plan
 
 
@@ -60,6 +62,14 @@ def read(plan: Plan, part: Part) -> Reading:
         return Reading(plan, part, estimate, measure(plan.metric, part.other, part.query))
     except Undefined as error:
         raise Undefined(f"for {plan.against}, {error}") from None
+
+
+def read_whole(
+    dataset: Dataset, keys: Measure, of: str = "predictions", against: str | None = None
+) -> Reading:
+    """A measure that has one part."""
+    plan = Plan(dataset, keys, of, against)
+    return read(plan, plan.parts[0])
 
 
 class Reader:

@@ -77,7 +77,7 @@ def f_measure(beta: float) -> Ratio:
 F1 = f_measure(1)
 
 
-def _cost(query: Query) -> Ratio:
+def cost_ratio(query: Query) -> Ratio:
     tp, fp, fn, tn = (query.costs.get(outcome, 0.0) for outcome in ("tp", "fp", "fn", "tn"))
     return Ratio((tp, fp, fn, tn), _EVERY_ROW)
 
@@ -172,6 +172,6 @@ for _metric in (
     Metric("fp", _fixed(Ratio((0, 1, 0, 0), None)), "lower", FROM_ZERO, rests_on="negatives"),
     Metric("fn", _fixed(Ratio((0, 0, 1, 0), None)), "lower", FROM_ZERO, rests_on="positives"),
     Metric("tn", _fixed(Ratio((0, 0, 0, 1), None)), "higher", FROM_ZERO, rests_on="negatives"),
-    Metric("cost", RatioMetric(_cost), "lower", FROM_ZERO, parameters=("costs",)),
+    Metric("cost", RatioMetric(cost_ratio), "lower", FROM_ZERO, parameters=("costs",)),
 ):
     _declare(_metric)

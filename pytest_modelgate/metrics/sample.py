@@ -97,6 +97,11 @@ class Sample:
             self._rankings[k] = Ranking(self.rows, score, self.is_class(k))
         return self._rankings[k]
 
+    @cached_property
+    def without_logits(self) -> "Sample":
+        """Ranked by the probabilities, which are what a threshold cuts."""
+        return self if self.logit is None else replace(self, logit=None)
+
     def binary(self, *classes: int) -> "Sample":
         """One class against the rest as a two-class task; for several, those tasks laid end to end."""
         if classes not in self._binaries:

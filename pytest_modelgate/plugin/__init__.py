@@ -1,0 +1,68 @@
+"""The pytest plugin. Until it meets a gate it imports nothing but pytest and the standard library."""
+
+import os
+from collections.abc import Generator
+from typing import TYPE_CHECKING
+
+import pytest
+
+from . import options
+from .collection import Collection
+from .recorder import Recorder
+from .state import CURRENT, KEY, RUN, TERMINAL
+
+if TYPE_CHECKING:
+    from .api import Modelgate
+
+pytest_addoption = options.add_options
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    # This early, because a broken conftest.py ends the run before it is configured.
+    options.remove_stale_outputs(early_config)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> None:
+    item.config.stash[CURRENT] = item
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "modelgate: a gate, or a test that uses the modelgate fixtures")
+    # Later, while tests run, pytest has the terminal's descriptor point elsewhere.
+    if os.isatty(1) and "CI" not in os.environ and not options.is_worker(config):
+        config.stash[TERMINAL] = terminal = os.dup(1)
+        config.add_cleanup(lambda: os.close(terminal))
+    collection = Collection(config)
+    config.pluginmanager.register(collection, "modelgate-collection")
+    if not options.is_worker(config):
+        config.pluginmanager.register(Recorder(config, collection), "modelgate-recorder")
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if KEY in item.stash or RUN in item.config.stash:
+        from .run import Run
+
+        Run.of(item.config).attach(report, item, call)
+    return report
+
+
+@pytest.fixture
+def modelgate(request: pytest.FixtureRequest) -> "Modelgate":
+    """Load predictions and check them; the checks join the run's record and report."""
+    from .api import Modelgate
+
+    return Modelgate(request)
+
+
+@pytest.fixture(scope="session")
+def modelgate_session(request: pytest.FixtureRequest) -> "Modelgate":
+    """The modelgate fixture at session scope, to load predictions once for many tests."""
+    from .api import Modelgate
+
+    return Modelgate(request)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..record import Check, Record
 from ..record.checks import Interval
+from ..record.order import change_bounds, is_gap, value_bounds
 from ..text import exact, number, one_line, shorten
-from .gates import change_bounds, is_gap, value_bounds
 
 Limits = Collection[float | None]
 _STARTS_WITH_PLACE = re.compile(r"(?:\w:)?[^:]*\.ya?ml:\d+:")

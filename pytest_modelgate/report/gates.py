@@ -1,16 +1,14 @@
 """Checks gathered by gate, in the order and with the counts that every output shows."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from ..record import Check, Status
+from ..record import Check
+from ..record.order import RANK, WORST_FIRST, is_gap, worst_first
 from ..text import counted, shorten
 
-WORST_FIRST: tuple[Status, ...] = ("failed", "error", "warned", "waived", "passed", "skipped")
 MISSED = WORST_FIRST[:4]
-_RANK = {status: rank for rank, status in enumerate(WORST_FIRST)}
 
 
 class Gate:
@@ -51,7 +49,7 @@ def by_gate(checks: Iterable[Check]) -> list[Gate]:
 
 
 def by_status(gates: Iterable[Gate]) -> list[Gate]:
-    return sorted(gates, key=lambda gate: _RANK[gate.status])
+    return sorted(gates, key=lambda gate: RANK[gate.status])
 
 
 def misses(gates: Iterable[Gate]) -> list[list[Gate]]:
@@ -60,10 +58,6 @@ def misses(gates: Iterable[Gate]) -> list[list[Gate]]:
     for gate in by_status(gate for gate in gates if gate.status in MISSED):
         grouped[gate.worst.message if gate.status == "error" else gate].append(gate)
     return list(grouped.values())
-
-
-def worst_first(checks: Iterable[Check]) -> list[Check]:
-    return sorted(checks, key=lambda check: (_RANK[check.status], not is_gap(check), _headroom(check)))
 
 
 def tally(items: Sequence[Check] | Sequence[Gate], noun: str) -> str:
@@ -75,32 +69,3 @@ def tally(items: Sequence[Check] | Sequence[Gate], noun: str) -> str:
         if counts[status]
     ]
     return f"{counted(len(items), noun)}: {', '.join(parts)}" if parts else f"no {noun}s"
-
-
-def is_gap(check: Check) -> bool:
-    return check.slice == {}
-
-
-def value_bounds(check: Check) -> tuple[float | None, float | None]:
-    """The least and the most that the value may be."""
-    if is_gap(check):
-        return None, check.limits.get("max_gap")
-    return check.limits.get("min"), check.limits.get("max")
-
-
-def change_bounds(check: Check) -> tuple[float | None, float | None]:
-    """The least and the most that the change may be."""
-    return (None, check.change_limit) if check.direction == "lower" else (check.change_limit, None)
-
-
-def _headroom(check: Check) -> float:
-    """How far inside its nearest limit a check is. Without limits, how good its value is."""
-    if check.value is None:
-        return math.inf
-    room = []
-    for number, (least, most) in (check.value, value_bounds(check)), (check.change, change_bounds(check)):
-        if number is not None and least is not None:
-            room.append(number - least)
-        if number is not None and most is not None:
-            room.append(most - number)
-    return min(room) if room else -check.value if check.direction == "lower" else check.value

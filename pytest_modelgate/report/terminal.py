@@ -6,9 +6,10 @@ from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
 from ..record import BLOCKING, Check, Record
+from ..record.order import worst_first
 from ..text import counted, one_line, shorten
 from .cells import Cells, account, cells, located, notes, other_model, remarks
-from .gates import MISSED, Gate, by_gate, by_status, misses, tally, worst_first
+from .gates import MISSED, Gate, by_gate, by_status, misses, tally
 
 Line = tuple[str, str | None]
 

@@ -1,13 +1,14 @@
 """From a gate file to frozen, validated structures."""
 
-from .keys import Columns, Gate, Inputs, Measure, Range, Source, Study, Threshold, Where
-from .load import GateFile, Placed, parse_gate, parse_gate_file, parse_inputs, parse_measure
-from .names import describe_where, gate_name
+from .keys import Columns, Document, Gate, Inputs, Measure, Range, Source, Study, Threshold, Where
+from .load import GateFile, Placed, parse_document, parse_gate, parse_gate_file, parse_inputs, parse_measure
+from .names import describe_where, flow, gate_name
 from .nodes import MOST_BYTES, Problem
 
 __all__ = [
     "MOST_BYTES",
     "Columns",
+    "Document",
     "Gate",
     "GateFile",
     "Inputs",
@@ -20,7 +21,9 @@ __all__ = [
     "Threshold",
     "Where",
     "describe_where",
+    "flow",
     "gate_name",
+    "parse_document",
     "parse_gate",
     "parse_gate_file",
     "parse_inputs",

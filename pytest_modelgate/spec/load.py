@@ -62,6 +62,11 @@ def parse_gate_file(content: bytes, file: str) -> GateFile:
     )
 
 
+def parse_document(content: bytes) -> Document:
+    """Checks the types alone."""
+    return convert(parse(content), Document, "the gate file")
+
+
 def parse_inputs(arguments: Mapping[str, object]) -> Inputs:
     node = _arguments(arguments)
     inputs = convert(node, Inputs, "the arguments")

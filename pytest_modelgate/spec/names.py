@@ -1,16 +1,27 @@
-"""Test names. They say what is measured and leave out the limits, so that they outlast a change of limit."""
+"""Gates as text. A test's name leaves out the limits, so that it outlasts a change of limit."""
 
+import math
 from collections.abc import Iterable
 
+import yaml
+
 from ..text import exact, one_line, shorten
-from .keys import Gate, Measure, Range, Study
+from .keys import Gate, Range, Study, Where
 from .rules import STUDY_KINDS
 
 
-def describe_where(measure: Measure) -> list[str]:
+def flow(value: object) -> str:
+    """One line of YAML, to paste into a gate file."""
+    text = yaml.safe_dump(
+        [value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=math.inf
+    )
+    return text.strip()[1:-1]
+
+
+def describe_where(where: Where | None) -> list[str]:
     """Such as `region=EU|NA` and `age>=65`."""
     parts = []
-    for column, kept in (measure.where or {}).items():
+    for column, kept in (where or {}).items():
         if isinstance(kept, Range):
             ends = [(sign, end) for sign, end in ((">=", kept.min), ("<=", kept.max)) if end is not None]
             parts += [f"{column}{sign}{exact(end) if isinstance(end, float) else end}" for sign, end in ends]
@@ -31,7 +42,7 @@ def gate_name(gate: Gate) -> str:
     if gate.against:
         parts.append(f"against-{gate.against}")
     if gate.where:
-        parts += ["where", *describe_where(gate)]
+        parts += ["where", *describe_where(gate.where)]
     if gate.by:
         parts += ["by", *gate.slice_columns]
     return "-".join(parts)

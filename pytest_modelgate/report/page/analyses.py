@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from markupsafe import Markup
 
 from ...record.analysis import Analysis
+from ...record.order import value_bounds
 from ...text import counted, listing, shorten
 from ..budget import Budget
 from ..cells import Limits, figure
-from ..gates import MISSED, Gate, value_bounds
+from ..gates import MISSED, Gate
 from .classes import by_class
 from .elements import NOTHING, left_out, score_text, section, table, tag
 from .mistakes import changed_rows, weak_slices, wrong_rows

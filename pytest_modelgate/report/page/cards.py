@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from ...record import Check
+from ...record.order import change_bounds, is_gap, value_bounds
 from ...text import counted, listing, shorten
 from ..budget import Budget
 from ..cells import abridged, cells, other_model, remarks
-from ..gates import Gate, change_bounds, is_gap, misses, tally, value_bounds
+from ..gates import Gate, misses, tally
 from .charts import Reading, readings
 from .drawing import dots
 from .elements import badge, left_out, noted, section, tag

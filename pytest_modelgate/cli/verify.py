@@ -1,0 +1,87 @@
+"""`modelgate verify`: may this run's model be deployed?"""
+
+from pathlib import Path, PurePosixPath
+
+from ..data.fingerprints import fingerprint
+from ..errors import ModelgateError
+from ..judge.verdict import today
+from ..record import BLOCKING, Fingerprint, Record, read_record
+from ..text import counted, listing, one_line
+
+
+def verify(record: Path, root: Path, model: Path | None) -> None:
+    run = read_record(record)
+    check_verdict(run)
+    if model is None:
+        print(
+            f"verified: the run passed, and nothing has changed in its {counted(check_files(run, root), 'file')}"
+        )
+        for each in _fingerprints(run):
+            if not each.files:
+                print(one_line(f"not covered: {each.role} ({each.path}) is not a local file"))
+        if not any(each.role == "model" for each in _fingerprints(run)):
+            print("not covered: the model, since no gate file names one")
+    else:
+        _check_model(run, model)
+        print(one_line(f"verified: the run passed, and {model} is the model that it was tied to"))
+    if run.no_baseline:
+        print("note: the run had no baseline, so limits on the change were skipped")
+
+
+def check_verdict(run: Record) -> None:
+    blocking = [check.message for check in run.checks if check.status in BLOCKING]
+    if run.verdict != "passed" or blocking:
+        why = "; ".join([*blocking[:1], *run.reasons])
+        raise ModelgateError(
+            f"the run's verdict is {'failed' if blocking else run.verdict}{': ' if why else ''}{why}"
+        )
+    for check in run.checks:
+        if check.waiver and check.waiver.until < today():
+            raise ModelgateError(
+                f"the waiver of {check.gate} ran out on {check.waiver.until}: {check.message}"
+            )
+
+
+def _fingerprints(run: Record) -> list[Fingerprint]:
+    return [each for inputs in run.inputs for each in inputs.fingerprints]
+
+
+def check_files(run: Record, root: Path) -> int:
+    """Returns how many files were checked."""
+    if not run.inputs:
+        raise ModelgateError("the record does not say what the run read, so there is nothing to verify")
+    root, checked = root.absolute(), set[str]()
+    for then in {
+        (each.path, *each.files.values()): each for each in _fingerprints(run) if each.files
+    }.values():
+        try:
+            now = fingerprint(then.role, then.path, root, root)
+        except ModelgateError as error:
+            hint = "Start where pytest was started, or pass --root; with only the model at hand, pass --model"
+            raise ModelgateError(f"{then.role}: {error}. {hint}") from None
+        if changed := sorted(
+            name for name in then.files | now.files if then.files.get(name) != now.files.get(name)
+        ):
+            raise ModelgateError(
+                f"{listing(changed)} ({then.role}) changed since the run: run the gates again"
+            )
+        checked.update(then.files)
+    return len(checked)
+
+
+def _check_model(run: Record, model: Path) -> None:
+    tied = [each for each in _fingerprints(run) if each.role == "model"]
+    if not tied:
+        raise ModelgateError(
+            "the run was tied to no model: set model in the gate file, and run the gates again"
+        )
+    here = Path.cwd()
+    if _contents(fingerprint("model", str(model), here, here)) not in map(_contents, tied):
+        raise ModelgateError(
+            f"{model} is not the model of this run, which was {listing([each.path for each in tied])}"
+        )
+
+
+def _contents(model: Fingerprint) -> dict[PurePosixPath, str]:
+    """Whatever the model is called, and wherever it lies."""
+    return {PurePosixPath(name).relative_to(model.path): digest for name, digest in model.files.items()}

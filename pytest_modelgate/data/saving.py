@@ -1,0 +1,101 @@
+"""A dataset's predictions as the table that its baseline source expects."""
+
+import gzip
+import io
+import json
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from ..errors import ModelgateError
+from ..metrics import Array
+from ..spec import Measure, Source
+from .dataset import Dataset
+from .load import columns_named_by
+from .roles import DEFAULTS, column_names, named_roles
+from .tables import fold
+from .tables.formats import format_by_name
+
+
+def as_baseline(dataset: Dataset, source: Source, measures: Collection[Measure]) -> pl.DataFrame:
+    """The decided labels, the scores, and no more of the rows than pairing them needs."""
+    outputs, population, vocabulary = dataset.outputs["predictions"], dataset.population, dataset.vocabulary
+    named = DEFAULTS | named_roles(dataset.inputs.columns, source)
+    roles: dict[str, dict[str, pl.Series]] = {}
+
+    def add(role: str, values: Array | None, as_column: Callable[[Array], pl.Series]) -> None:
+        if values is None or not (wanted := named.get(role)):
+            return
+        if isinstance(wanted, str):
+            roles[role] = {wanted: as_column(values)}
+        elif values.ndim == 2:
+            columns = zip(column_names(wanted), vocabulary.find(list(wanted)), strict=True)
+            roles[role] = {
+                name: pl.Series(values[:, k].view(np.int8) if values.dtype == bool else values[:, k])
+                for name, k in columns
+            }
+
+    def labels(values: Array) -> pl.Series:
+        if dataset.inputs.task == "regression":
+            return pl.Series(values)
+        if dataset.inputs.task == "multilabel":
+            names = np.array(vocabulary.labels, object)
+            return pl.Series([json.dumps(names[row].tolist(), ensure_ascii=False) for row in values])
+        return pl.Series([*vocabulary.labels, None], dtype=pl.String).gather(values)
+
+    add("predicted", outputs.labels(None) if outputs.has("labels") else None, labels)
+    add("score", _scores(dataset, source), pl.Series)
+    if (ids := population.namer.ids) is not None:
+        roles["id"] = dict(zip(column_names(named["id"]), ids, strict=False))
+    add("truth", population.truth, labels)
+    add("count", population.rows.count, pl.Series)
+    if not source.paired:
+        add("weight", population.rows.weight, pl.Series)
+        add("group", population.rows.group, pl.Series)
+        roles["slices"] = {name: population.column(name, "by") for name in columns_named_by(measures)}
+    table: dict[str, pl.Series] = {}
+    # Where the truth has the name of the model's output, the output keeps it.
+    for name, column in (entry for columns in roles.values() for entry in columns.items()):
+        table.setdefault(fold(name), column.alias(name))
+    first = [fold(name) for role in ("id", "truth") for name in roles.get(role, ())]
+    return pl.DataFrame([table[name] for name in dict.fromkeys([*first, *table])])
+
+
+def _scores(dataset: Dataset, source: Source) -> Array | None:
+    outputs = dataset.outputs["predictions"]
+    if outputs.score is None or (source.score_type or dataset.inputs.score_type) != "logit":
+        return outputs.score
+    return np.log(outputs.score.clip(1e-300)) if outputs.logit is None else outputs.logit
+
+
+def write_table(table: pl.DataFrame, path: Path, source: Source) -> None:
+    kind, buffer = source.format or format_by_name(source.path or ""), io.BytesIO()
+    if kind == "parquet":
+        table.write_parquet(buffer)
+    elif kind == "arrow":
+        table.write_ipc(buffer)
+    elif kind in ("csv", "tsv", "text", "json", "jsonl"):
+        # A float32's shortest spelling would read back as a slightly different float64.
+        table = table.with_columns(map(_for_text, table))
+        if kind in ("json", "jsonl"):
+            (table.write_json if kind == "json" else table.write_ndjson)(buffer)
+        else:
+            table.write_csv(buffer, separator="," if kind == "csv" else "\t")
+        if source.encoding:
+            buffer = io.BytesIO(buffer.getvalue().decode().encode(source.encoding))
+    else:
+        raise ModelgateError(
+            f"a baseline is written as CSV, TSV, Parquet, Arrow or JSON, and {source.path} is none of them"
+        )
+    is_gzipped = (source.path or "").lower().endswith((".gz", ".gzip"))
+    path.write_bytes(gzip.compress(buffer.getbuffer(), 6, mtime=0) if is_gzipped else buffer.getbuffer())
+
+
+def _for_text(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, pl.Array):
+        return ("[" + column.cast(pl.List(pl.Float64)).cast(pl.List(pl.String)).list.join(", ") + "]").alias(
+            column.name
+        )
+    return column.cast(pl.Float64) if column.dtype.is_float() else column

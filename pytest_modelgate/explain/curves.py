@@ -1,0 +1,102 @@
+"""Curves and distributions of scores, thinned to what a chart can show."""
+
+import numpy as np
+
+from ..data import Dataset, View
+from ..metrics import METRICS, Array, Query, Sample, Undefined
+from ..metrics.probabilities import Calibration
+from ..metrics.ranking import Side
+from ..metrics.ratios import FPR, PRECISION, RECALL
+from ..record.analysis import Analysis, Curve, Histogram, Reliability
+from .classes import outcomes, worst_first
+from .sweep import spaced
+
+_MOST_CLASSES = 6
+_POINTS = 60
+_BINS = 25
+_SCORES, _LABELS = View(("scores",)), View(("labels",))
+
+
+def add_curves(analysis: Analysis, dataset: Dataset) -> None:
+    sample, outputs = dataset.whole("predictions", _SCORES), dataset.outputs["predictions"]
+    is_binary = sample.task == "classification" and sample.scored_classes == 2
+    if is_binary:
+        drawn = [0 if sample.positive == 0 else 1]
+    else:
+        order = (
+            worst_first(dataset.whole("predictions", _LABELS))
+            if outputs.has("labels")
+            else np.flatnonzero(sample.support)
+        )
+        drawn = order[:_MOST_CLASSES].tolist()
+    for name in ("predictions", "baseline") if is_binary else ("predictions",):
+        if name in dataset.outputs and dataset.outputs[name].has("scores"):
+            for k in drawn:
+                _add_class(analysis, dataset, name, k)
+    rankings = {k: sample.without_logits.ranking(k) for k in drawn}
+    sides = {k: ranking.positives for k, ranking in rankings.items()}
+    if is_binary:
+        sides[1 - drawn[0]] = rankings[drawn[0]].negatives
+    noun = "label" if sample.task == "multilabel" else "class"
+    named = {f"{noun} {dataset.vocabulary.name(k)}": side for k, side in sorted(sides.items()) if side.total}
+    analysis.scores = _histogram(named, outputs.score_type == "raw") if named else None
+    if sample.task == "classification" and outputs.has("probabilities"):
+        analysis.reliability = _reliability(sample)
+
+
+def _add_class(analysis: Analysis, dataset: Dataset, name: str, k: int) -> None:
+    sample = dataset.whole(name, _SCORES)
+    ranking = sample.ranking(k)
+    if not (ranking.positives.total and ranking.negatives.total):
+        return
+    cutoffs = np.append(spaced(ranking.levels, _POINTS), spaced(ranking.negatives.scores, _POINTS))
+    counts = ranking.counts_at(np.append(np.inf, np.unique(cutoffs)[::-1]))
+    found = counts[RECALL.of(counts) > 0]
+    now = outcomes(dataset.whole(name, _LABELS))[k] if dataset.outputs[name].has("labels") else None
+    chance = ranking.positives.total / (ranking.positives.total + ranking.negatives.total)
+    for curves, points, across, up, area in (
+        (analysis.roc, counts, FPR, RECALL, "roc_auc"),
+        (analysis.precision_recall, found, RECALL, PRECISION, "average_precision"),
+    ):
+        value = METRICS[area].compute(sample, Query(k)).value
+        point = None if now is None or np.isnan(up.of(now)) else (float(across.of(now)), float(up.of(now)))
+        x, y = _rounded(across.of(points)), _rounded(up.of(points))
+        baseline = name == "baseline"
+        curves.append(
+            Curve(
+                dataset.vocabulary.name(k), x, y, value, point, chance if up is PRECISION else None, baseline
+            )
+        )
+
+
+def _rounded(values: Array) -> list[float]:
+    return list(values.round(5).tolist())
+
+
+def _histogram(sides: dict[str, Side], is_raw: bool) -> Histogram:
+    low, high = 0.0, 1.0
+    if is_raw:
+        low, high = (
+            min(side.scores[0] for side in sides.values()),
+            max(side.scores[-1] for side in sides.values()),
+        )
+    edges = np.linspace(low, high if high > low else low + 1, _BINS + 1)
+    starts = np.append(edges[:-1], np.inf)
+    return Histogram(
+        edges.tolist(),
+        {name: _rounded(-np.diff(side.at_or_above(starts)) / side.total) for name, side in sides.items()},
+    )
+
+
+def _reliability(sample: Sample) -> Reliability | None:
+    try:
+        bins = Calibration(sample)
+    except Undefined:
+        return None
+    mass = bins.total(None, sample.rows.mass)
+    rows = mass if sample.rows.weight is None else bins.total(None, sample.rows.count)
+    stated, observed = (
+        bins.total(values, sample.rows.mass)[mass > 0] / mass[mass > 0]
+        for values in (bins.stated, bins.came_true)
+    )
+    return Reliability(_rounded(stated), _rounded(observed), rows[mass > 0].astype(int).tolist())

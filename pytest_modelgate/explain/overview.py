@@ -1,0 +1,83 @@
+"""The usual metrics of a task, for the model, the baseline and the constant model."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from ..data import Dataset
+from ..errors import ModelgateError
+from ..judge.plan import Plan
+from ..judge.readings import Reading, read, read_whole
+from ..metrics import Rows, measure
+from ..record import Check
+from ..record.analysis import OverviewRow, Score
+from ..spec import Measure
+
+LEVEL = 0.95
+
+
+def score(reading: Reading) -> Score:
+    return Score(reading.value, reading.interval(LEVEL))
+
+
+def change(reading: Reading, level: float = LEVEL) -> Score:
+    return Score(reading.change, reading.change_interval(level))
+
+
+def usual_measures(dataset: Dataset) -> list[Measure]:
+    """The first is the one to rank models by."""
+    task, vocabulary = dataset.inputs.task, dataset.vocabulary
+    if task == "regression":
+        return [Measure(metric=name) for name in ("mae", "rmse", "r2")]
+    if task == "multilabel":
+        averaged = [Measure(metric="f1", average="micro"), Measure(metric="f1", average="macro")]
+        return [*averaged, Measure(metric="exact_match"), Measure(metric="hamming_loss")]
+    if vocabulary.positive is None:
+        plain = [Measure(metric=name) for name in ("accuracy", "balanced_accuracy", "mcc", "log_loss")]
+        return [Measure(metric="f1", average="macro"), *plain]
+    return [Measure(metric=name) for name in ("f1", "accuracy", "precision", "recall", "roc_auc", "log_loss")]
+
+
+def overview(dataset: Dataset, checks: Iterable[Check]) -> list[OverviewRow]:
+    """A metric that the data cannot give is left out. One that a gate has measured is not measured again."""
+    against = "baseline" if "baseline" in dataset.outputs else None
+    known = {
+        (check.subject, check.weighted, check.against): check
+        for check in checks
+        if check.slice is None and check.confidence == LEVEL
+    }
+    rows = []
+    for keys in usual_measures(dataset):
+        with suppress(ModelgateError):
+            plan = Plan(dataset, keys)
+            subject = plan.subject(plan.parts[0])
+            check = known.get((subject, plan.is_weighted, against))
+            rows.append(row := _from_check(check) if check else _measured(plan, against))
+            row.metric, row.constant = subject, _constant(plan)
+    return rows
+
+
+def _from_check(check: Check) -> OverviewRow:
+    assert check.value is not None
+    moved = None if check.change is None else Score(check.change, check.change_interval)
+    return OverviewRow("", Score(check.value, check.interval), check.reference, moved)
+
+
+def _measured(plan: Plan, against: str | None) -> OverviewRow:
+    if against:
+        with suppress(ModelgateError):
+            reading = read_whole(plan.dataset, plan.keys, against=against)
+            return OverviewRow("", score(reading), reading.reference, change(reading))
+    return OverviewRow("", score(read(plan, plan.parts[0])))
+
+
+def _constant(plan: Plan) -> float:
+    part = plan.parts[0]
+    sample = part.sample
+    if sample.task == "classification":
+        # To the constant model all rows of a class are alike, so one row can stand for them.
+        classes = len(sample.classes)
+        sample = replace(sample, rows=Rows(classes, sample.support), truth=np.arange(classes))
+    return measure(plan.metric, sample.constant_like(part.sample), part.query).value

@@ -1,0 +1,136 @@
+"""The `modelgate` fixture: the gate file's engine, for Python tests."""
+
+import sys
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+import pytest
+
+from .. import spec
+from ..errors import ModelgateError
+from ..files import relative
+from ..judge.readings import Reading, read_whole
+from ..metrics import METRICS, Undefined
+from ..record import Check
+from ..text import listing, one_line
+from .keywords import GateKeys, LoadKeys, MeasureKeys
+from .run import Loaded, Run, fail_if_blocked
+from .state import CURRENT
+
+_SOURCE_KEYS = {"data", *spec.Source.__struct_fields__}
+
+
+class Predictions:
+    """Predictions that have been read and checked, with their baseline and other sets."""
+
+    def __init__(self, loaded: Loaded) -> None:
+        self._loaded = loaded
+
+    def metric(self, metric: str, *, of: str = "predictions", **keys: Unpack[MeasureKeys]) -> float:
+        """A value, which is not recorded. Raises `ModelgateError` where it is undefined."""
+        __tracebackhide__ = True
+        return self._read(metric, of, keys).value
+
+    def interval(
+        self, metric: str, *, of: str = "predictions", confidence: float = 0.95, **keys: Unpack[MeasureKeys]
+    ) -> tuple[float, float]:
+        __tracebackhide__ = True
+        if not 0 < confidence < 1:
+            raise ModelgateError(f"confidence must be between 0 and 1, not {confidence}")
+        return self._read(metric, of, keys).interval(confidence)
+
+    def _read(self, metric: str, of: str, keys: MeasureKeys) -> Reading:
+        dataset = self._loaded.evaluation.dataset
+        measure = spec.parse_measure({"metric": metric, **keys}, dataset.inputs)
+        if of not in dataset.outputs:
+            raise ModelgateError(f"there is no set called {of}; the sets are {listing(dataset.outputs)}")
+        try:
+            return read_whole(dataset, measure, of, "baseline" if METRICS[metric].compares_sets else None)
+        except Undefined as error:
+            raise ModelgateError(f"{metric} is undefined: {error}") from error.__cause__
+
+
+class Modelgate:
+    def __init__(self, request: pytest.FixtureRequest) -> None:
+        self._request = request
+        self._run = Run.of(request.config)
+
+    def load(
+        self,
+        source: object = None,
+        *,
+        truth: object = None,
+        predicted: object = None,
+        score: object = None,
+        id: object = None,
+        weight: object = None,
+        count: object = None,
+        group: object = None,
+        baseline: object = None,
+        sets: Mapping[str, object] | None = None,
+        **keys: Unpack[LoadKeys],
+    ) -> Predictions:
+        """Read a path, a data frame or a mapping of columns; or, without `source`, one array for each role.
+
+        For a source's own keys, give a mapping with `path` or `data`, such as `{"data": frame, "threshold": 0.3}`.
+        """
+        __tracebackhide__ = True
+        roles = {
+            "predicted": predicted,
+            "score": score,
+            "id": id,
+            "weight": weight,
+            "count": count,
+            "group": group,
+        }
+        arrays = {role: array for role, array in roles.items() if array is not None}
+        if (source is None) == (not arrays):
+            raise ModelgateError(
+                "load takes either a source, or arrays such as truth=..., predicted=... and score=..."
+            )
+        if source is None:
+            if truth is not None and not isinstance(truth, str | PathLike):
+                arrays["truth"], truth = truth, None
+            source = {"data": arrays, "columns": {role: role for role in arrays}}
+        objects: dict[str, object] = {}
+        named = {"predictions": source, "truth": truth, "baseline": baseline}
+        arguments = {
+            name: _source(name, given, objects) for name, given in named.items() if given is not None
+        }
+        other_sets = {name: _source(name, given, objects) for name, given in (sets or {}).items()}
+        inputs = spec.parse_inputs({**arguments, "sets": other_sets, **keys})
+        file, line = self._caller()
+        title = self._request.node.nodeid if self._request.scope == "function" else f"{file}:{line}"
+        return Predictions(self._run.load(title, inputs, Path.cwd(), objects))
+
+    def check(self, predictions: Predictions, metric: str, **keys: Unpack[GateKeys]) -> list[Check]:
+        """Judge one gate, record its checks, and fail the test if it blocks."""
+        __tracebackhide__ = True
+        loaded = predictions._loaded
+        gate = spec.parse_gate({"metric": metric, **keys}, loaded.evaluation.dataset.inputs)
+        name = gate.name or f"{self._run.config.stash[CURRENT].name}:{spec.gate_name(gate)}"
+        checks = self._run.judge(loaded, spec.Placed(gate, one_line(name), *self._caller()))
+        self._run.describe(loaded, [])
+        fail_if_blocked(checks)
+        return checks
+
+    def _caller(self) -> tuple[str, int]:
+        frame = sys._getframe(2)
+        return relative(Path(frame.f_code.co_filename), self._run.start), frame.f_lineno
+
+
+def _source(name: str, given: object, objects: dict[str, object]) -> object:
+    """A source as a gate file would name it. Data in memory goes into `objects`, as a fixture's would."""
+    if isinstance(given, str | PathLike) or (
+        isinstance(given, Mapping) and isinstance(given.get("path"), str | PathLike)
+    ):
+        return given
+    keys = (
+        dict(given)
+        if isinstance(given, Mapping) and "data" in given and set(given) <= _SOURCE_KEYS
+        else {"data": given}
+    )
+    objects[name] = keys.pop("data")
+    return {"fixture": name, **keys}

@@ -1,0 +1,53 @@
+"""The gate file's keys as typed keyword arguments."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Literal, TypedDict
+
+Label = str | int | float | bool
+Threshold = float | Mapping[str, float]
+
+
+class LoadKeys(TypedDict, total=False):
+    columns: Mapping[str, str | Sequence[str] | Mapping[Label, str]]
+    task: Literal["classification", "multilabel", "regression"]
+    classes: Sequence[Label]
+    invalid_predictions: Literal["error", "wrong"]
+    positive: Label
+    score_type: Literal["probability", "logit", "raw"]
+    threshold: Threshold
+    features: Sequence[str]
+    model: str | PathLike[str]
+
+
+class MeasureKeys(TypedDict, total=False):
+    class_: Label
+    average: Literal["micro", "macro", "weighted"]
+    classes: Sequence[Label]
+    zero_division: Literal[0]
+    weighted: bool
+    threshold: Threshold
+    beta: float
+    k: int
+    at: float
+    costs: Mapping[str, float]
+    where: Mapping[str, object]
+
+
+class GateKeys(MeasureKeys, total=False):
+    name: str
+    per_class: bool
+    min: float
+    max: float
+    max_regression: float
+    min_improvement: float
+    relative: bool
+    of: str
+    against: str
+    by: str | Sequence[str]
+    min_rows: int
+    max_gap: float
+    judge: Literal["estimate", "worst_case", "best_case"]
+    confidence: float
+    severity: Literal["block", "warn"]
+    waive: Mapping[str, object]

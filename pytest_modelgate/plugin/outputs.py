@@ -1,0 +1,134 @@
+"""The record, put together at the end of a run and shown wherever it was asked for."""
+
+import os
+import shutil
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
+import pytest
+
+from ..files import relative, write_text
+from ..judge.verdict import verdict
+from ..record import BLOCKING, FORMAT, Record, write_record
+from ..report.terminal import summary_lines
+from ..text import counted, listing, one_line
+from .findings import Findings
+from .options import output
+
+if TYPE_CHECKING:
+    from pytest import TerminalReporter  # noqa: PT013 (public since 8.4)
+
+T = TypeVar("T")
+
+
+@dataclass
+class Outcome:
+    #: By test, in gate order, the encoded findings of each phase.
+    findings: dict[str, list[str]]
+    failed: list[str]
+    not_run: list[str]
+    gaps: list[str]
+    exits_as_failed: bool
+
+
+def publish(outcome: Outcome, config: pytest.Config) -> Record:
+    decode = msgspec.json.Decoder(Findings).decode
+    by_test = {key: [decode(each) for each in phases] for key, phases in outcome.findings.items()}
+    found = [findings for phases in by_test.values() for findings in phases]
+    record = Record(
+        FORMAT,
+        "incomplete",
+        [check for each in found for check in each.checks],
+        notes=_distinct([note for each in found for note in each.notes]),
+        no_baseline=any(each.no_baseline for each in found),
+        created=datetime.now(UTC).replace(microsecond=0),
+        inputs=_distinct([inputs for each in found for inputs in each.inputs]),
+        studies=[study for each in found for study in each.studies],
+        analyses=_distinct([analysis for each in found for analysis in each.analyses]),
+    )
+    failures, gaps = _failures(outcome, by_test), outcome.gaps
+    if outcome.not_run:
+        gaps.append(f"{counted(len(outcome.not_run), 'gate')} did not run: {listing(outcome.not_run, 3)}")
+    wrong_rows = {name: Path(part) for each in found for name, part in each.wrong_rows.items()}
+    # The record goes last, so that it is never green unless everything else was written.
+    must_keep = any(each.errors_path_is_source for each in found)
+    for name in ("html", "markdown", "json") if must_keep else ("errors", "html", "markdown", "json"):
+        record.verdict, record.reasons = verdict(record.checks, failures, gaps)
+        if path := output(config, name):
+            try:
+                _write(name, record, wrong_rows, path)
+            except OSError as error:
+                failures.append(f"{path} could not be written: {error.strerror or error}")
+    record.verdict, record.reasons = verdict(record.checks, failures, gaps)
+    for part in wrong_rows.values():
+        part.unlink(missing_ok=True)
+    if (
+        _is_github()
+        and not config.getoption("collectonly")
+        and (summary := os.environ.get("GITHUB_STEP_SUMMARY"))
+    ):
+        from ..report.markdown import render_markdown
+
+        with Path(summary).open("a", encoding="utf-8") as file:
+            file.write(f"\n{render_markdown(record)}\n")
+    return record
+
+
+def _distinct(items: list[T]) -> list[T]:
+    """Each xdist worker describes its own copy of a session-scoped load."""
+    return list({msgspec.json.encode(item): item for item in items}.values())
+
+
+def _failures(outcome: Outcome, by_test: dict[str, list[Findings]]) -> list[str]:
+    """What failed that no check speaks of."""
+    others = [
+        key
+        for key in outcome.failed
+        if not any(check.status in BLOCKING for findings in by_test.get(key, ()) for check in findings.checks)
+    ]
+    if others:
+        return [f"{counted(len(others), 'other test')} failed: {listing(others, 3)}"]
+    return ["another plugin failed the run"] if outcome.exits_as_failed and not outcome.failed else []
+
+
+def _write(name: str, record: Record, wrong_rows: dict[str, Path], path: Path) -> None:
+    if name == "json":
+        write_record(record, path)
+    elif name == "html":
+        from ..report.html import render_html
+
+        write_text(path, render_html(record))
+    elif name == "markdown":
+        from ..report.markdown import render_markdown
+
+        write_text(path, render_markdown(record))
+    elif wrong_rows:
+        from ..explain.export import write_errors
+
+        write_errors(wrong_rows, path)
+    else:
+        record.notes.append(f"{path.name} was not written, as no predicted labels were read row by row")
+
+
+def _is_github() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def summarise(record: Record, terminal: "TerminalReporter") -> None:
+    config = terminal.config
+    start = config.invocation_params.dir
+    terminal.section("modelgate")
+    for line, colour in summary_lines(record, shutil.get_terminal_size().columns):
+        terminal.write_line(line, **({colour: True} if colour else {}))
+    for name, title in (("html", "report"), ("errors", "wrong rows")):
+        if (path := output(config, name)) and path.exists():
+            terminal.write_line(one_line(f"{title}: {relative(path, start)}"))
+    if _is_github():
+        from ..report.annotations import annotations
+
+        workspace = Path(os.environ.get("GITHUB_WORKSPACE", start))
+        for line in annotations(record, lambda file: relative(start / file, workspace)):
+            terminal.write_line(line)

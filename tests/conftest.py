@@ -1,0 +1,74 @@
+import json
+import os
+from dataclasses import dataclass
+
+import pytest
+
+
+@dataclass
+class Outcome:
+    result: pytest.RunResult
+    record: dict
+
+    @property
+    def checks(self):
+        return self.record["checks"]
+
+    @property
+    def statuses(self):
+        return [check["status"] for check in self.checks]
+
+    @property
+    def values(self):
+        return [check.get("value") for check in self.checks]
+
+    @property
+    def output(self):
+        return self.result.stdout.str()
+
+    @property
+    def refusal(self):
+        """What a run that was refused said."""
+        assert self.result.ret == 1
+        assert self.record["verdict"] == "failed"
+        assert set(self.statuses) == {"error"}
+        assert "Traceback" not in self.output
+        return " ".join(check["message"] for check in self.checks)
+
+
+@pytest.fixture(autouse=True)
+def _outside_any_ci(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("GITHUB_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def write(pytester):
+    def write(files):
+        for name, content in files.items():
+            path = pytester.path / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    return write
+
+
+@pytest.fixture
+def run(pytester, write):
+    """A real pytest run in a scratch folder, with `gates` as its modelgate.yaml."""
+    # pytester unloads what an inner run imported, and NumPy and Polars cannot be imported twice.
+    import numpy.random  # noqa: F401
+
+    import pytest_modelgate.explain.studies
+    import pytest_modelgate.plugin.api
+    import pytest_modelgate.plugin.items
+    import pytest_modelgate.plugin.outputs
+    import pytest_modelgate.report.html  # noqa: F401
+
+    def run(gates=None, files=None, *arguments, subprocess=False):
+        write({**({"modelgate.yaml": gates} if gates is not None else {}), **(files or {})})
+        start = pytester.runpytest_subprocess if subprocess else pytester.runpytest_inprocess
+        result = start("--modelgate-json=record.json", *arguments)
+        return Outcome(result, json.loads((pytester.path / "record.json").read_text(encoding="utf-8")))
+
+    return run
