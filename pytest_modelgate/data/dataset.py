@@ -1,11 +1,11 @@
 """Every set of a gate file, read, checked and paired, as samples for the metrics."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..errors import ModelgateError
 from ..metrics import Need, Sample
-from ..spec import Inputs, Threshold, Where
+from ..spec import Inputs, Measure, Threshold, Where
 from .outputs import Outputs
 from .population import Partition, Population
 from .recent import Recent
@@ -33,6 +33,8 @@ class Dataset:
     bounds: "tuple[Dataset, Dataset] | None" = None
     #: Whether rows were merged on a cluster, so that no single row can be named.
     is_merged: bool = False
+    #: Merges the rows anew for a measure that needs some of them kept apart. None if it does not.
+    regroup: "Callable[[Measure], Dataset | None]" = lambda _: None
 
     def __post_init__(self) -> None:
         self._wholes: Recent[str, Sample] = Recent()
@@ -41,6 +43,9 @@ class Dataset:
     @property
     def population(self) -> Population:
         return self.populations["predictions"]
+
+    def grouped_for(self, measure: Measure) -> "Dataset":
+        return self.regroup(measure) or self
 
     def is_weighted(self, name: str) -> bool:
         return self.populations[name].rows.weight is not None

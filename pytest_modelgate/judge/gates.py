@@ -139,7 +139,9 @@ class Judging:
             check.reference, check.change = reading.reference, reading.change
             ends = [finite_end(each) for each in changes.values()]
             check.change_limit = max(ends) if check.direction == "higher" else min(ends)
-            claims.append(_Claim(reading.change, check.change_interval, own + others, changes))
+            # A relative limit moves with the other value, and so with its rounding.
+            drift = others * max(check.limits[key] for key in changes) if self.gate.relative else 0.0
+            claims.append(_Claim(reading.change, check.change_interval, own + others + drift, changes))
         self._decide(check, claims)
         check.message = messages.outcome(check)
         if self.lacks_baseline:

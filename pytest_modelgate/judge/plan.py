@@ -39,6 +39,7 @@ class Plan:
     def __init__(
         self, dataset: Dataset, keys: Measure, of: str = "predictions", against: str | None = None
     ) -> None:
+        dataset = dataset.grouped_for(keys)
         self.dataset, self.keys, self.of, self.against = dataset, keys, of, against
         self.metric = METRICS[keys.metric]
         self.rows_of = "predictions" if of == "trivial" else of

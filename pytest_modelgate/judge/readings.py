@@ -77,14 +77,15 @@ class Reader:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        rounded = plan.dataset.bounds if set(plan.metric.needs) - {"labels"} else None
+        is_exact = plan.metric.is_binned or set(plan.metric.needs) <= {"labels"}
+        rounded = None if is_exact else plan.dataset.bounds
         self._bounds = [Plan(dataset, plan.keys, plan.of, plan.against) for dataset in rounded or ()]
 
     def read(self, place: int) -> Reading:
         reading = read(self.plan, self.plan.parts[place])
         for bound, is_worst in zip(self._bounds, (True, False), strict=False):
             part = bound.parts[place]
-            end = read(bound, replace(part, query=replace(part.query, ties_at_worst=is_worst)))
+            end = read(bound, replace(part, query=replace(part.query, bound="worst" if is_worst else "best")))
             own, others = reading.rounding
             reading.rounding = (
                 max(own, abs(end.value - reading.value)),

@@ -69,9 +69,13 @@ def _average_precision(sample: Sample, query: Query) -> Estimate:
         return _gains(found), np.divide(found, flagged, out=found), flagged
 
     gains, precision, flagged = steps()
-    if query.ties_at_worst:
+    if query.bound == "worst":
         # Rows of one level are taken to come one by one, and each to have the precision of the first.
-        precision = (precision * flagged - gains) / np.maximum(flagged - gains, 1e-300)
+        first = (precision * flagged - gains) / np.maximum(flagged - gains, 1e-300)
+        precision = np.where(precision < 1, first, 1.0)
+    elif query.bound == "best":
+        # A row may really have been tied with those at a lower level, and have shared their precision.
+        precision = np.maximum.accumulate(precision)
     value = dot(gains, precision) / positives
 
     def noise() -> Noise:

@@ -15,13 +15,18 @@ from .sample import Query, Sample, top_class
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _BINS = 15
+BIN_EDGES = tuple(edge / _BINS for edge in range(1, _BINS))
+
+
+def sum_tolerance(classes: int) -> float:
+    """Each probability may have been rounded to two places."""
+    return min(0.005 * classes, 0.05) + 1e-6
 
 
 def _class_probabilities(sample: Sample) -> Array:
     sums = sample.scores.sum(axis=1, dtype=np.float64)
     worst = sums[np.abs(sums - 1).argmax()]
-    # Each probability may have been rounded to two places.
-    if abs(worst - 1) > min(0.005 * sample.scored_classes, 0.05) + 1e-6:
+    if abs(worst - 1) > sum_tolerance(sample.scored_classes):
         raise Undefined(
             f"a row's class probabilities sum to {number(worst)}, not 1: give the score of every class, "
             "or set score_type to logit or raw"
@@ -41,8 +46,8 @@ def _checked(sample: Sample) -> Array:
     return sample.scores if sample.scores.ndim == 1 else _class_probabilities(sample)
 
 
-def _log_loss(sample: Sample, _: Query) -> Estimate:
-    losses = probability_of_truth(sample, _checked(sample))
+def _log_loss(sample: Sample, query: Query) -> Estimate:
+    losses = probability_of_truth(sample, sample.scores if query.bound else _checked(sample))
     for block in blocks(len(losses)):
         losses[block] = -np.log(losses[block].clip(_EPSILON, 1 - _EPSILON))
 
@@ -53,8 +58,8 @@ def _log_loss(sample: Sample, _: Query) -> Estimate:
     return mean(sample.rows, losses, extremes)
 
 
-def _brier(sample: Sample, _: Query) -> Estimate:
-    scores = _checked(sample)
+def _brier(sample: Sample, query: Query) -> Estimate:
+    scores = sample.scores if query.bound else _checked(sample)
     given = probability_of_truth(sample, scores)
     errors = (1 - given) ** 2
     if scores.ndim == 2:
@@ -106,4 +111,4 @@ _ECE = Metric("ece", _ece, "lower", needs=("probabilities",), by_class_in=("mult
 
 register(replace(_ECE, name="log_loss", compute=_log_loss, range=FROM_ZERO))
 register(replace(_ECE, name="brier", compute=_brier, range=(0.0, 2.0)))
-register(_ECE)
+register(replace(_ECE, is_binned=True))

@@ -43,6 +43,8 @@ class Metric:
     takes_weights: bool = True
     has_interval: bool = True
     compares_sets: bool = False
+    #: Whether it reads only the total of the scores in each bin, which a cluster's rounding keeps.
+    is_binned: bool = False
     #: Whether it is a user's own function, which needs the rows themselves.
     is_custom: bool = False
 

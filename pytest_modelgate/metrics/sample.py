@@ -186,8 +186,8 @@ class Query:
     costs: Mapping[str, float] = field(default_factory=dict)
     #: The earlier model, for a metric of two sets.
     before: Sample | None = None
-    #: Whether equal scores were rounded from distinct ones, and a lower bound is wanted.
-    ties_at_worst: bool = False
+    #: Set where rounded scores were moved to one end of their range, to bound the value.
+    bound: Literal["worst", "best"] | None = None
 
     def terms(self, support: Array) -> Array:
         """The classes that the value is made of."""
