@@ -56,7 +56,8 @@ def write(pytester):
 @pytest.fixture
 def run(pytester, write):
     """A real pytest run in a scratch folder, with `gates` as its modelgate.yaml."""
-    # pytester unloads what an inner run imported, and NumPy and Polars cannot be imported twice.
+    # pytester unloads what an inner run imported, and compiled modules cannot be imported twice.
+    import fastexcel  # noqa: F401
     import numpy.random  # noqa: F401
 
     import pytest_modelgate.explain.studies

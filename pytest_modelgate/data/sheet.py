@@ -41,6 +41,10 @@ class Sheet:
     def __len__(self) -> int:
         return self._length
 
+    def __bool__(self) -> bool:
+        """A sheet that is not read yet has no length, but is a sheet all the same."""
+        return True
+
     def read(self, kinds: dict[str, Kind], extras: Iterable[str]) -> None:
         """Read the columns of the roles in `kinds`, and those of `extras` that are here, in one pass."""
         wanted: dict[str, Kind] = dict.fromkeys(

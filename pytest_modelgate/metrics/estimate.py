@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import ModelgateError
 from .arrays import Array
 from .influence import Influence, RowInfluence
 from .intervals import Interval, Spread, UnpairedSpread
 from .rows import Rows
+
+# With this much more room, a handful of changed rows is no more proof than the exact sign test finds.
+_FEW_CHANGES = 1.2
 
 
 class Undefined(ModelgateError):
@@ -40,11 +43,10 @@ class Estimate:
         return self._spread(self.noise())
 
     def _spread(self, noise: Noise) -> Spread:
-        moments, (low, high) = noise.influence.moments(), noise.extremes
-        groups = None if noise.influence.rows.group is None else max(moments.units, noise.size)
-        return Spread(
-            moments, noise.size, (self.value - low, high - self.value), (noise.overshoot, 0.0), groups
-        )
+        rows, (low, high) = noise.influence.rows, noise.extremes
+        reach, bias = (self.value - low, high - self.value), (noise.overshoot, 0.0)
+        groups = None if rows.group is None else min(noise.size, rows.effective())
+        return Spread(noise.influence.moments(), noise.size, reach, bias, groups, rows.unevenness)
 
     def spreads(self, other: "Estimate", paired: bool) -> tuple[Spread, Spread | UnpairedSpread]:
         """The spread of this value, and of this value minus the other's."""
@@ -54,12 +56,13 @@ class Estimate:
             return spread, UnpairedSpread(spread, other.spread())
         others = other.noise()
         size = min(own.size, others.size)
-        reach = max(high - low for low, high in (own.extremes, others.extremes))
+        reach = _FEW_CHANGES * max(high - low for low, high in (own.extremes, others.extremes))
         if spread.moments.second and not own.discrete:
             # Scores differ a little on every row, so an unseen row is a typical one and not the worst.
             reach = min(reach, math.sqrt(2 * spread.moments.second * size))
         moments = own.influence.minus(others.influence)
-        return spread, Spread(moments, size, (reach, reach), (own.overshoot, others.overshoot), spread.groups)
+        bias = own.overshoot, others.overshoot
+        return spread, replace(spread, moments=moments, size=size, reach=(reach, reach), bias=bias)
 
 
 def mean(rows: Rows, terms: Array, extremes: Callable[[float], Interval]) -> Estimate:

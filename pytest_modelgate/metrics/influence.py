@@ -12,22 +12,21 @@ from .rows import Rows
 
 
 class Moments(NamedTuple):
-    """Sums of the influence to the powers 2, 3 and 4, and the number of units that have any."""
+    """Sums of the influence to the powers 2, 3 and 4, over independent rows or groups."""
 
     second: float
     third: float
     fourth: float
-    units: float
 
 
 def moments_of(values: Array, power: Callable[[int], Array | None], centre: float = 0.0) -> Moments:
     """`power(k)` is the number of rows behind each value, times their weight to the power k."""
-    factors = [power(exponent) for exponent in (2, 3, 4, 0)]
-    sums = [0.0] * 4
+    factors = [power(exponent) for exponent in (2, 3, 4)]
+    sums = [0.0] * 3
     for block in blocks(len(values)):
         deviation = values[block] - centre
         square = deviation * deviation
-        terms = (square, square * deviation, square * square, deviation != 0)
+        terms = (square, square * deviation, square * square)
         for place, (term, factor) in enumerate(zip(terms, factors, strict=True)):
             sums[place] += float(term.sum()) if factor is None else dot(term, factor[block])
     return Moments(*sums)
@@ -75,8 +74,8 @@ class RowInfluence(Influence):
     def moments(self) -> Moments:
         if self.rows.group is not None:
             return super().moments()
-        second, third, fourth, units = moments_of(self.values, self.rows.power, self.centre)
-        return Moments(second * self.scale**2, third * self.scale**3, fourth * self.scale**4, units)
+        second, third, fourth = moments_of(self.values, self.rows.power, self.centre)
+        return Moments(second * self.scale**2, third * self.scale**3, fourth * self.scale**4)
 
 
 def no_influence(rows: Rows) -> Influence:

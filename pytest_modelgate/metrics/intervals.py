@@ -19,7 +19,10 @@ class Spread:
     reach: Interval
     #: How much further down and up the interval must go, to allow for a biased value.
     bias: Interval
+    #: How many groups the value rests on, if the rows are in groups.
     groups: float | None
+    #: From 0 for equal weights towards 1 for very unequal ones, under which the variance is less certain.
+    unevenness: float
 
     def margins(self, confidence: float, times: float = 1) -> Interval:
         """How far the interval reaches below and above, were there `times` as many rows like these."""
@@ -41,12 +44,17 @@ class Spread:
 
         For a plain proportion this is exactly the Wilson interval.
         """
-        second, third, fourth, units = self.moments
+        second, third, fourth = self.moments
         if second <= 0:
             return 0.0, 0.0
-        variance, units = second / times, max(units, self.size) * times
+        variance, units = (
+            second / times,
+            times * (max(self.size, second * second / fourth) if fourth else math.inf),
+        )
         lean = third / second / times
-        doubt = max(0.0, fourth / second / times**2 - lean * lean - variance / units)
+        doubt = max(0.0, fourth / second / times**2 - lean * lean - variance / units) * (
+            1 + 2 * self.unevenness
+        )
         shrink = 1 + z * z / units
         shift = z * z * lean / 2
         half = math.sqrt(shift * shift + shrink * z * z * (variance + z * z * doubt))

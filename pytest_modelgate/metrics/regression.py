@@ -14,6 +14,8 @@ from .registry import FROM_ZERO, UNBOUNDED, Direction, Metric, register
 from .rows import Rows
 from .sample import Query, Sample
 
+_TAIL = 11
+
 
 def _residuals(sample: Sample) -> Array:
     return np.asarray(sample.labels - sample.truth)
@@ -123,10 +125,12 @@ def _max_error(sample: Sample, _: Query) -> Estimate:
 
     def noise() -> Noise:
         # A maximum has no smooth influence. Its noise is the scale of the tail, seen in the largest errors.
-        tail = min(len(errors), 11)
-        top = np.sort(np.partition(errors, -tail)[-tail:])
+        rows = np.argpartition(errors, -min(len(errors), _TAIL))[-_TAIL:]
+        count = sample.rows.count
+        repeats = 1 if count is None else _with_mass(sample.rows, count)[rows].clip(max=_TAIL).astype(int)
+        top = np.sort(errors[rows].repeat(repeats))[-_TAIL:]
         size = sample.rows.effective()
-        scale = float((top - top[0]).sum()) / max(tail - 1, 1) or _scale(sample, value) / size
+        scale = float((top - top[0]).sum()) / max(len(top) - 1, 1) or _scale(sample, value) / size
         reach = 1.5 * scale * (size + 4)
         return Noise(no_influence(sample.rows), size, (value - reach, value + reach))
 

@@ -36,14 +36,14 @@ class Resampled(Influence):
         variance = _variance([self], [1])
         room = (self.value - self.range[0]) * (self.range[1] - self.value)
         if not (0 < room < math.inf and variance):
-            return Moments(variance, 0.0, 0.0, math.inf)
+            return Moments(variance, 0.0, 0.0)
         # Too few draws to see the skew, so take that of a proportion with the same variance.
         lean = (sum(self.range) - 2 * self.value) * variance / room
-        return Moments(variance, variance * lean, 0.0, room / variance)
+        return Moments(variance, variance * lean, 0.0)
 
     def minus(self, other: Influence) -> Moments:
         assert isinstance(other, Resampled)
-        return Moments(_variance([self, other], [1, -1]), 0.0, 0.0, math.inf)
+        return Moments(_variance([self, other], [1, -1]), 0.0, 0.0)
 
     def on(self, index: Array, count: Array | None = None) -> float:
         rows = self.rows.take(index)

@@ -66,11 +66,23 @@ class Rows:
 
     def effective(self, kept: Array | None = None) -> float:
         """Kish's effective sample size, in which a group counts as one row."""
-        mass = self.total if kept is None else self.sum(kept)
-        lumps = self.lumps(kept, 2)
-        if lumps is None or not mass:
-            return mass
-        return mass**2 / float(lumps.sum() if kept is None else dot(lumps, kept))
+        if kept is None:
+            return self._effective
+        mass, lumps = self.sum(kept), self.lumps(kept, 2)
+        return mass if lumps is None or not mass else mass**2 / dot(lumps, kept)
+
+    @cached_property
+    def _effective(self) -> float:
+        lumps = self.lumps()
+        return self.total if lumps is None or not self.total else self.total**2 / float(lumps.sum())
+
+    @cached_property
+    def unevenness(self) -> float:
+        """The share of the sample size that unequal weights cost."""
+        if self.weight is None:
+            return 0.0
+        assert self.mass is not None
+        return 1 - self.total**2 / dot(self.mass, self.weight) / self.number(self.mass > 0)
 
     def take(self, index: Array | slice) -> "Rows":
         length = len(range(self.length)[index] if isinstance(index, slice) else index)

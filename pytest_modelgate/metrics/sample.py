@@ -115,7 +115,8 @@ class Sample:
                 logit = stacked(self.logit)
             else:
                 truth = np.concatenate([self.is_class(k) for k in classes])
-                predicted, score, logit = None, stacked(self.score_matrix()), None
+                predicted, logit = None, None
+                score = None if self.score is None else stacked(self.score_matrix())
             assert truth is not None
             name = self.classes[classes[0]] if len(classes) == 1 else "any"
             self._binaries[classes] = Sample(

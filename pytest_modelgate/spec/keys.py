@@ -12,6 +12,8 @@ def _doc(text: str) -> Meta:
     return Meta(description=text)
 
 
+LIMITS = ("min", "max", "max_regression", "min_improvement", "max_gap")
+
 Names = Annotated[list[str], Meta(min_length=1)]
 Amount = Annotated[float, Meta(ge=0)]
 OneColumn = str | Annotated[list[str], Meta(max_length=0)]
@@ -119,8 +121,7 @@ class Gate(Measure, frozen=True, kw_only=True):
 
     @property
     def limits(self) -> dict[str, float]:
-        keys = ("min", "max", "max_regression", "min_improvement", "max_gap")
-        return {key: limit for key in keys if (limit := getattr(self, key)) is not None}
+        return {key: limit for key in LIMITS if (limit := getattr(self, key)) is not None}
 
     @property
     def limits_change(self) -> bool:

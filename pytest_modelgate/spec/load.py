@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from ..text import one_line
 from .convert import convert
-from .keys import Document, Gate, Inputs, Measure, Study
+from .keys import LIMITS, Document, Gate, Inputs, Measure, Study
 from .names import Namer, gate_name, study_name
 from .nodes import Node, Problem, from_python, parse
 from .rules import Faults, gate_faults, input_faults, measure_faults, study_faults
@@ -82,6 +82,8 @@ def parse_measure(arguments: Mapping[str, object], inputs: Inputs) -> Measure:
 
 
 def parse_gate(arguments: Mapping[str, object], inputs: Inputs) -> Gate:
+    # Any other None means "not given", but a limit that went missing must not pass for none.
+    arguments = {key: "" if value is None and key in LIMITS else value for key, value in arguments.items()}
     node = _arguments(arguments)
     gate = convert(node, Gate, "the arguments")
     _raise_first(gate_faults(gate, inputs), node)
