@@ -1,0 +1,6 @@
+"""From prediction files that nobody has described to the inputs of a gate file."""
+
+from .flags import Flags, pointing_to_flags
+from .inputs import Guess, guess
+
+__all__ = ["Flags", "Guess", "guess", "pointing_to_flags"]

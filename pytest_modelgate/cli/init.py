@@ -1,0 +1,120 @@
+"""`modelgate init`: a first gate file, for predictions that are saved already."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .. import spec
+from ..data import Dataset
+from ..data.fingerprints import model_files
+from ..data.tables import shown
+from ..data.tables.locations import is_url
+from ..errors import ModelgateError
+from ..explain.evaluation import Evaluation
+from ..files import relative, write_text
+from ..judge.gates import Judging
+from ..progress import progress
+from ..record import BLOCKING
+from ..spec import flow
+from ..text import one_line
+from . import GATE_FILE
+from .guess import Flags, guess, pointing_to_flags
+from .proposals import Proposal, propose
+from .terminal import terminal
+
+_WIDTH = 100
+_ANY_GATE = "gates: [{metric: rows, min: 1}]"
+
+
+def init(
+    predictions: str,
+    truth: str | None,
+    baseline: str | None,
+    model: Path | None,
+    output: Path,
+    force: bool,
+    **flags: Any,
+) -> None:
+    if output.exists() and not force:
+        raise ModelgateError(f"{output} exists: pass --force to replace it, or another --output")
+    folder = output.resolve().parent
+    models = {"predictions": predictions} | ({"baseline": baseline} if baseline is not None else {})
+    for path in (*models.values(), truth or ""):
+        if shown(path) != path:
+            raise ModelgateError(
+                f"a gate file is no place for credentials or a query: pass {shown(path)} alone"
+            )
+    if model is not None:
+        model_files(model)
+        if output.resolve().is_relative_to(model.resolve()):
+            raise ModelgateError(f"writing {output} would change the model: pass another --output")
+    with progress("reading predictions", terminal()), pointing_to_flags():
+        guessed = guess(models, truth, Flags(**flags))
+        guessed.check_not_an_input(output)
+        keys = guessed.keys(lambda path: _seen_from(folder, path))
+        keys |= {"model": _seen_from(folder, str(model))} if model else {}
+        head = _head(keys, guessed.notes)
+        # From the text, so that a name which did not survive being written cannot go unnoticed.
+        dataset = guessed.load(spec.parse_gate_file((head + _ANY_GATE).encode(), str(output)).inputs)
+        proposals = propose(dataset)
+        text = head + _gates(proposals)
+        misses, warnings = _rehearse(text, str(output), dataset)
+    write_text(output, text)
+    warnings += [proposal.warning for proposal in proposals if proposal.warning]
+    lines = [f"Wrote {output}:", "", *text.splitlines(), "", *(f"warning: {each}" for each in warnings)]
+    lines += [f"FAILS TODAY: {miss}" for miss in misses]
+    if misses:
+        lines.append("To accept a model that is worse than the baseline, raise max_regression or add waive.")
+    command = "pytest" if output == GATE_FILE else f"pytest --modelgate={shlex.quote(str(output))}"
+    print(*map(one_line, lines), f"Check the guesses and the limits, then run: {command}", sep="\n")
+
+
+def _seen_from(folder: Path, path: str) -> str:
+    """A link keeps its own name, since it may point to another file tomorrow."""
+    return path if is_url(path) else relative(Path(path).parent.resolve() / Path(path).name, folder)
+
+
+def _head(keys: dict[str, Any], notes: list[str]) -> str:
+    lines = [_comment("Written by `modelgate init`. Check what it guessed:")]
+    lines += [_comment(f"- {note}") for note in notes]
+    for key, value in keys.items():
+        lines += _entry(key, value, "")
+    return "\n".join(lines) + "\n"
+
+
+def _gates(proposals: list[Proposal]) -> str:
+    lines = ["", _comment("The limits leave a little room around today's values. Set them to what you need.")]
+    if any("judge" in proposal.keys for proposal in proposals):
+        lines.append(_comment("With `judge: best_case`, a drop blocks only if it is beyond noise."))
+    lines += ["gates:", *(f"  - {flow(each.keys)}  {_comment(each.remark)}" for each in proposals)]
+    return "\n".join(lines) + "\n"
+
+
+def _entry(key: str, value: object, indent: str) -> Iterator[str]:
+    line = f"{indent}{flow(key)}: {flow(value)}"
+    if len(line) <= _WIDTH or not isinstance(value, dict):
+        yield line
+    else:
+        yield f"{indent}{flow(key)}:"
+        for inner, each in value.items():
+            yield from _entry(inner, each, indent + "  ")
+
+
+def _comment(text: str) -> str:
+    """No name may end the comment, or put in it what YAML refuses."""
+    return "# " + "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def _rehearse(text: str, file: str, dataset: Dataset) -> tuple[list[str], list[str]]:
+    """Judge the text as pytest will. Gives the comparisons that fail, and any warning."""
+    parsed = spec.parse_gate_file(text.encode(), file)
+    misses = []
+    for gate in parsed.gates:
+        for judged in Judging(gate, dataset, False, with_intervals=False).checks():
+            if judged.check.status == "failed" and gate.keys.limits_change:
+                misses.append(f"{file}:{gate.line}: {judged.check.message}")
+            elif judged.check.status in BLOCKING:
+                raise ModelgateError(f"nothing was written, since {judged.check.message}")
+    is_toothless = Evaluation(dataset).constant_would_pass(parsed.gates)
+    return misses, ["a constant model, which ignores its input, would pass these gates"] * is_toothless

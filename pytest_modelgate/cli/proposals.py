@@ -1,0 +1,178 @@
+"""First gates for a model, from what it scores today."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from .. import spec
+from ..data import Dataset, View
+from ..errors import ModelgateError
+from ..explain.overview import LEVEL
+from ..judge.limits import TOLERANCE
+from ..judge.plan import Plan
+from ..judge.readings import Reading, read, read_whole
+from ..metrics import METRICS, Undefined
+from ..text import number
+
+Keys = dict[str, Any]
+
+_ROWS_KEPT = 0.98
+#: A class is rare if it has less than this part of an even share of the rows.
+_RARE = 0.6
+#: Beyond this many classes, measuring each apart is slow, and the worst is mostly noise.
+_MANY_CLASSES = 30
+#: The least and the most room below today's value, as parts of the metric's scale.
+_ROOM = (0.005, 0.05)
+#: How much worse than the baseline a model may be, as a part of the metric's scale.
+_REGRESSION = 0.01
+
+
+@dataclass
+class Proposal:
+    keys: Keys
+    remark: str
+    #: What the user must hear of, even if the gate passes.
+    warning: str | None = None
+
+
+def propose(dataset: Dataset) -> list[Proposal]:
+    if not dataset.population.rows.total:
+        raise ModelgateError("every row has a weight or a count of 0, so nothing can be measured")
+    rows = dataset.population.rows.number()
+    floor = Proposal(
+        {"metric": "rows", "min": math.ceil(rows * _ROWS_KEPT)}, f"today {rows:,}; stops a cut-off file"
+    )
+    measures = _measures(dataset)
+    limited: list[Proposal] = []
+    for keys in measures:
+        # A metric that these predictions cannot give is left out.
+        with suppress(ModelgateError):
+            limited += _limit(dataset, keys)
+    if not limited:
+        raise ModelgateError(
+            "no metric gives a limit that a model could miss: either these predictions are all wrong or, "
+            "with raw scores and no labels, the truth has only one class"
+        )
+    return [floor, *limited, *(_comparisons(dataset, measures) if "baseline" in dataset.outputs else ())]
+
+
+def _measures(dataset: Dataset) -> list[Keys]:
+    task, vocabulary = dataset.inputs.task, dataset.vocabulary
+    if task == "regression":
+        return [{"metric": "mae"}, {"metric": "rmse"}, {"metric": "r2"}]
+    support = dataset.whole("predictions", View([])).support
+    present = np.flatnonzero(support)
+    is_few = len(present) <= _MANY_CLASSES
+    each = [{"metric": "recall", "per_class": True}] if is_few else []
+    if task == "multilabel":
+        f1s = [{"metric": "f1", "average": average} for average in ("micro", "macro")]
+        return [*f1s, *each, {"metric": "average_precision", "average": "macro"}]
+    rarest = int(present[support[present].argmin()])
+    is_skewed = support[rarest] < _RARE * support.sum() / len(present)
+    if len(present) == 2 and is_skewed:
+        # Accuracy and ROC AUC stay high while a rare class is lost.
+        of_rarest = ("recall", "precision", "average_precision")
+        return [
+            *({"metric": name, "class": vocabulary.name(rarest)} for name in of_rarest),
+            {"metric": "log_loss"},
+        ]
+    scope = (
+        {"average": "macro"}
+        if vocabulary.positive is None
+        else {"class": vocabulary.name(vocabulary.positive)}
+    )
+    return [
+        {"metric": "balanced_accuracy" if is_skewed else "accuracy"},
+        {"metric": "f1", **scope},
+        *each,
+        *([{"metric": "roc_auc", **scope}] if is_few else []),
+        {"metric": "log_loss"},
+    ]
+
+
+def _sign(keys: Keys) -> int:
+    return 1 if METRICS[keys["metric"]].direction == "higher" else -1
+
+
+def _is_unbounded(keys: Keys) -> bool:
+    return METRICS[keys["metric"]].range[1] == math.inf
+
+
+def _worst(dataset: Dataset, keys: Keys, of: str) -> Reading:
+    plan = Plan(dataset, msgspec.convert(keys, spec.Gate), of)
+    return min((read(plan, part) for part in plan.parts), key=lambda reading: _sign(keys) * reading.value)
+
+
+def _limit(dataset: Dataset, keys: Keys) -> Iterator[Proposal]:
+    sign, reading = _sign(keys), _worst(dataset, keys, "predictions")
+    value, constant = reading.value, None
+    with suppress(Undefined):
+        constant = _worst(dataset, keys, "trivial").value
+    scale = (abs(value) or abs(constant or 1)) if _is_unbounded(keys) else 1
+    # About one standard error, so that an equally good model mostly passes.
+    room = min(max(_noise(reading) / 2, _ROOM[0] * scale), _ROOM[1] * scale)
+    remark = f"{'the lowest ' if keys.get('per_class') else ''}today {number(value)}"
+    warning = None
+    if constant is not None:
+        lead = sign * (value - constant)
+        if lead > TOLERANCE * scale:
+            room = min(room, lead / 2)
+            remark += f"; a constant model {number(constant)}"
+        else:
+            remark += f", NO BETTER than a constant model's {number(constant)}"
+            warning = f"{_subject(reading)} is {number(value)}, no better than a constant model's"
+    # Rounding adds less than `room` again, so the constant model still misses.
+    places = -math.floor(math.log10(room))
+    limit = round(sign * math.floor((sign * value - room) * 10**places) / 10**places, places)
+    low, high = reading.plan.metric.range
+    if low < limit if sign > 0 else limit < high:
+        yield Proposal({**keys, "min" if sign > 0 else "max": limit}, remark, warning)
+
+
+def _noise(reading: Reading) -> float:
+    """Half the width of the interval on the change, if there is one, or else on the value."""
+    try:
+        low, high = reading.change_interval(LEVEL) if reading.other else reading.interval(LEVEL)
+    except Undefined:
+        return 0
+    return (high - low) / 2
+
+
+def _comparisons(dataset: Dataset, measures: list[Keys]) -> list[Proposal]:
+    """The first two metrics of the labels, and the first of the scores, that both models have."""
+    of_labels: list[Proposal] = []
+    of_scores: list[Proposal] = []
+    for keys in measures:
+        chosen, most = (of_labels, 2) if "labels" in METRICS[keys["metric"]].needs else (of_scores, 1)
+        if len(chosen) < most and not keys.get("per_class"):
+            with suppress(ModelgateError):
+                chosen.append(_comparison(dataset, keys))
+    if not (of_labels or of_scores):
+        raise ModelgateError("the predictions and the baseline have no metric in common: save labels in both")
+    return of_labels + of_scores
+
+
+def _comparison(dataset: Dataset, keys: Keys) -> Proposal:
+    reading = read_whole(dataset, msgspec.convert(keys, spec.Measure), against="baseline")
+    limits: Keys = {"max_regression": _REGRESSION}
+    allowed = _REGRESSION
+    if _is_unbounded(keys):
+        allowed *= abs(reading.reference)
+        limits = {**limits, "relative": True} if allowed > TOLERANCE else {"max_regression": 0}
+    if _noise(reading) > allowed:
+        limits["judge"] = "best_case"
+    is_worse = _sign(keys) * reading.change < -TOLERANCE
+    today, before = number(reading.value), number(reading.reference)
+    if not is_worse:
+        return Proposal(keys | limits, f"today {today}; the baseline {before}")
+    worse = f"WORSE than the baseline's {before} by {number(abs(reading.change))}"
+    return Proposal(keys | limits, f"today {today}, {worse}", f"{_subject(reading)} is {today}, {worse}")
+
+
+def _subject(reading: Reading) -> str:
+    return reading.plan.subject(reading.part)
