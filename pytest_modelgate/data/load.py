@@ -17,6 +17,7 @@ from .outputs import Outputs
 from .pairing import check_same, pair
 from .population import Population
 from .sheet import Sheet
+from .spark import is_spark_frame
 from .tables import Kind
 
 _DECODERS = {"classification": classification, "multilabel": multilabel, "regression": regression}
@@ -34,6 +35,14 @@ def load(
         model_files(folder / inputs.model)
     extras = [*inputs.features, *columns_named_by(measures)]
     sheets = open_sheets(inputs, folder, objects, extras, may_lack_baseline)
+    if any(map(is_spark_frame, objects.values())):
+        from .spark.load import Loader
+
+        return Loader(sheets, inputs, _assemble).load(measures)
+    return _assemble(sheets, inputs, extras)
+
+
+def _assemble(sheets: dict[str, Sheet], inputs: Inputs, extras: Collection[str] = ()) -> Dataset:
     values: Kind = "number" if inputs.task == "regression" else "label"
     kinds: dict[str, Kind] = {"truth": values, "predicted": values, "id": "id", "group": "id"}
     kinds |= dict.fromkeys(("score", "weight", "count"), "number")

@@ -9,6 +9,7 @@ from ..spec import Inputs, Source
 from ..text import listing
 from .roles import DEFAULTS, MODEL_ROLES, ROW_ROLES, Binding, bind, column_names, named_roles, no_such_column
 from .sheet import Sheet
+from .spark import is_spark_frame
 from .tables import MissingSource, Table, fold, local_files, open_table, to_numbers, wrap_table
 
 
@@ -56,7 +57,7 @@ def _open(
     if (path := location(source, objects)) is None:
         assert source.fixture is not None
         given = objects[source.fixture]
-        table, origin = given if isinstance(given, Table) else wrap_table(given, source.fixture), id(given)
+        table, origin = _in_memory(given, source.fixture), id(given)
     else:
         expected = [
             *DEFAULTS.values(),
@@ -84,6 +85,14 @@ def _open(
             )
         del roles["truth"]
     return Sheet(name, source, table, origin, named, roles)
+
+
+def _in_memory(given: object, name: str) -> Table:
+    if is_spark_frame(given):
+        from .spark.table import SparkTable
+
+        return SparkTable(given, name)
+    return given if isinstance(given, Table) else wrap_table(given, name)
 
 
 def _role_of_bare_array(name: str, table: Table, inputs: Inputs) -> str:
