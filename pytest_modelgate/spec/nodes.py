@@ -10,6 +10,7 @@ from ..errors import ModelgateError
 MOST_BYTES = 1_000_000
 MOST_DEPTH = 20
 MOST_VALUES = 200_000
+_UNSEEN = {b"\t": "indent with spaces, not tabs", "\xa0".encode(): "replace its no-break spaces with plain ones"}
 
 
 class Problem(ModelgateError):
@@ -43,7 +44,7 @@ def parse(content: bytes) -> Node:
         return _Reader(yaml.parse(content, getattr(yaml, "CBaseLoader", yaml.BaseLoader))).document()
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "quoted" in str(error.context) else error.problem_mark
-        hint = " (indent with spaces, not tabs)" if b"\t" in content else ""
+        hint = next((f" ({text})" for character, text in _UNSEEN.items() if character in content), "")
         said = " ".join(filter(None, [error.problem, error.context]))
         raise Problem(mark.line + 1 if mark else 1, f"this is not valid YAML: {said}{hint}") from None
     except yaml.reader.ReaderError as error:
