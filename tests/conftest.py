@@ -1,8 +1,21 @@
 import json
 import os
 from dataclasses import dataclass
+from importlib import import_module
 
 import pytest
+
+# pytester unloads whatever an inner run imported, and compiled modules cannot be imported twice.
+for module in (
+    "fastexcel",
+    "numpy.random",
+    "pytest_modelgate.explain.studies",
+    "pytest_modelgate.plugin.api",
+    "pytest_modelgate.plugin.items",
+    "pytest_modelgate.plugin.outputs",
+    "pytest_modelgate.report.html",
+):
+    import_module(module)
 
 
 @dataclass
@@ -56,15 +69,6 @@ def write(pytester):
 @pytest.fixture
 def run(pytester, write):
     """A real pytest run in a scratch folder, with `gates` as its modelgate.yaml."""
-    # pytester unloads what an inner run imported, and compiled modules cannot be imported twice.
-    import fastexcel  # noqa: F401
-    import numpy.random  # noqa: F401
-
-    import pytest_modelgate.explain.studies
-    import pytest_modelgate.plugin.api
-    import pytest_modelgate.plugin.items
-    import pytest_modelgate.plugin.outputs
-    import pytest_modelgate.report.html  # noqa: F401
 
     def run(gates=None, files=None, *arguments, subprocess=False):
         write({**({"modelgate.yaml": gates} if gates is not None else {}), **(files or {})})
