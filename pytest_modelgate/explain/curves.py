@@ -6,7 +6,7 @@ from ..data import Dataset, View
 from ..metrics import METRICS, Array, Query, Sample, Undefined
 from ..metrics.probabilities import Calibration
 from ..metrics.ranking import Side
-from ..metrics.ratios import FPR, PRECISION, RECALL
+from ..metrics.ratios import FPR, PRECISION, RECALL, Ratio
 from ..record.analysis import Analysis, Curve, Histogram, Reliability
 from .classes import outcomes, worst_first
 from .sweep import spaced
@@ -20,15 +20,7 @@ _SCORES, _LABELS = View(("scores",)), View(("labels",))
 def add_curves(analysis: Analysis, dataset: Dataset) -> None:
     sample, outputs = dataset.whole("predictions", _SCORES), dataset.outputs["predictions"]
     is_binary = sample.task == "classification" and sample.scored_classes == 2
-    if is_binary:
-        drawn = [0 if sample.positive == 0 else 1]
-    else:
-        order = (
-            worst_first(dataset.whole("predictions", _LABELS))
-            if outputs.has("labels")
-            else np.flatnonzero(sample.support)
-        )
-        drawn = order[:_MOST_CLASSES].tolist()
+    drawn = [0 if sample.positive == 0 else 1] if is_binary else _worst_classes(dataset, sample)
     for name in ("predictions", "baseline") if is_binary else ("predictions",):
         if name in dataset.outputs and dataset.outputs[name].has("scores"):
             for k in drawn:
@@ -38,10 +30,18 @@ def add_curves(analysis: Analysis, dataset: Dataset) -> None:
     if is_binary:
         sides[1 - drawn[0]] = rankings[drawn[0]].negatives
     noun = "label" if sample.task == "multilabel" else "class"
-    named = {f"{noun} {dataset.vocabulary.name(k)}": side for k, side in sorted(sides.items()) if side.total}
+    named = {f"{noun} {dataset.vocabulary.name(k)}": side for k, side in sides.items() if side.total}
     analysis.scores = _histogram(named, outputs.score_type == "raw") if named else None
     if sample.task == "classification" and outputs.has("probabilities"):
         analysis.reliability = _reliability(sample)
+
+
+def _worst_classes(dataset: Dataset, scored: Sample) -> list[int]:
+    has_labels = dataset.outputs["predictions"].has("labels")
+    order = (
+        worst_first(dataset.whole("predictions", _LABELS)) if has_labels else np.flatnonzero(scored.support)
+    )
+    return list(order[:_MOST_CLASSES].tolist())
 
 
 def _add_class(analysis: Analysis, dataset: Dataset, name: str, k: int) -> None:
@@ -53,20 +53,20 @@ def _add_class(analysis: Analysis, dataset: Dataset, name: str, k: int) -> None:
     counts = ranking.counts_at(np.append(np.inf, np.unique(cutoffs)[::-1]))
     found = counts[RECALL.of(counts) > 0]
     now = outcomes(dataset.whole(name, _LABELS))[k] if dataset.outputs[name].has("labels") else None
-    chance = ranking.positives.total / (ranking.positives.total + ranking.negatives.total)
-    for curves, points, across, up, area in (
-        (analysis.roc, counts, FPR, RECALL, "roc_auc"),
-        (analysis.precision_recall, found, RECALL, PRECISION, "average_precision"),
-    ):
-        value = METRICS[area].compute(sample, Query(k)).value
+    prevalence = ranking.positives.total / (ranking.positives.total + ranking.negatives.total)
+    title, of_baseline = dataset.vocabulary.name(k), name == "baseline"
+
+    def curve(points: Array, across: Ratio, up: Ratio, metric: str, chance: float | None = None) -> Curve:
+        area = METRICS[metric].compute(sample, Query(k)).value
         point = None if now is None or np.isnan(up.of(now)) else (float(across.of(now)), float(up.of(now)))
         x, y = _rounded(across.of(points)), _rounded(up.of(points))
-        baseline = name == "baseline"
-        curves.append(
-            Curve(
-                dataset.vocabulary.name(k), x, y, value, point, chance if up is PRECISION else None, baseline
-            )
-        )
+        if x[0] > 0:
+            # Average precision holds the first precision from a recall of 0.
+            x, y = [0.0, *x], [y[0], *y]
+        return Curve(title, x, y, area, point, chance, of_baseline)
+
+    analysis.roc.append(curve(counts, FPR, RECALL, "roc_auc"))
+    analysis.precision_recall.append(curve(found, RECALL, PRECISION, "average_precision", prevalence))
 
 
 def _rounded(values: Array) -> list[float]:
@@ -76,16 +76,12 @@ def _rounded(values: Array) -> list[float]:
 def _histogram(sides: dict[str, Side], is_raw: bool) -> Histogram:
     low, high = 0.0, 1.0
     if is_raw:
-        low, high = (
-            min(side.scores[0] for side in sides.values()),
-            max(side.scores[-1] for side in sides.values()),
-        )
+        low = min(float(side.scores[0]) for side in sides.values())
+        high = max(float(side.scores[-1]) for side in sides.values())
     edges = np.linspace(low, high if high > low else low + 1, _BINS + 1)
     starts = np.append(edges[:-1], np.inf)
-    return Histogram(
-        edges.tolist(),
-        {name: _rounded(-np.diff(side.at_or_above(starts)) / side.total) for name, side in sides.items()},
-    )
+    shares = {name: _rounded(-np.diff(side.at_or_above(starts)) / side.total) for name, side in sides.items()}
+    return Histogram(edges.tolist(), shares)
 
 
 def _reliability(sample: Sample) -> Reliability | None:

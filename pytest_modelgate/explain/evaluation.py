@@ -1,28 +1,27 @@
 """One dataset with its gates: their checks, each decided once, and what explains them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
-
-import msgspec
 
 from ..data import Dataset
 from ..errors import ModelgateError
 from ..judge.gates import Judged, Judging
 from ..judge.verdict import error_check
-from ..metrics import METRICS
 from ..record import Check
 from ..record.analysis import Analysis, WeakSlice
 from ..record.order import urgency
 from ..spec import Gate, Placed
 from ..text import counted, number
 from .classes import classes
+from .constant import constant_would_pass
 from .curves import add_curves
 from .cutoffs import cutoffs
 from .fit import fit
-from .hints import hints
+from .guard import optional
+from .hints import Miss, hints
 from .mistakes import LABELS, Mistakes
 from .overview import overview
+from .passing import Verdict
 from .weak_slices import weak_slices
 
 # As many as a failure's text shows.
@@ -52,31 +51,26 @@ class Evaluation:
         return [judged.check for judged in outcome]
 
     def _explain(self, judging: Judging, outcome: list[Judged]) -> None:
-        missed = sorted(
-            (judged for judged in outcome if judged.check.missed), key=lambda judged: urgency(judged.check)
-        )
+        missed = [judged for judged in outcome if judged.check.missed]
+        missed.sort(key=lambda judged: urgency(judged.check))
         for judged in missed[:_EXPLAINED]:
             if judged.reading:
-                judged.check.details += hints(judging, judged.check, judged.reading)
-        if (
-            missed
-            and missed[0].check.status == "failed"
-            and judging.gate.of == "predictions"
-            and self.weak_slices
-        ):
-            missed[0].check.details.append(self._weakest_slice())
+                with optional("a hint"):
+                    judged.check.details += hints(Miss(judging, judged.check, judged.reading))
+        is_about_errors = judging.gate.of == "predictions" and judging.plan.metric.direction is not None
+        if missed and missed[0].check.status == "failed" and is_about_errors and self.weak_slices:
+            missed[0].check.details.append(self._weakest_slice(judging.plan.against == "baseline"))
 
-    def _weakest_slice(self) -> str:
-        weakest = self.weak_slices[0]
-        is_numeric = self.dataset.inputs.task == "regression"
-        inside, outside = (
-            number(rate) if is_numeric else f"{number(100 * rate, digits=2)}%"
-            for rate in (weakest.rate, weakest.rate_elsewhere)
-        )
-        return (
-            f"{'new errors' if weakest.new_errors else 'errors'} gather where {weakest.description}: "
-            f"{inside} in {counted(weakest.rows, 'row')}, against {outside} elsewhere"
-        )
+    def _weakest_slice(self, prefers_new_errors: bool) -> str:
+        weakest = max(self.weak_slices, key=lambda weak: weak.new_errors == prefers_new_errors)
+        errors = "new errors" if weakest.new_errors else "errors"
+        rates = weakest.rate, weakest.rate_elsewhere
+        if self.dataset.inputs.task == "regression":
+            inside, outside = f"a mean of {number(rates[0])}", number(rates[1])
+        else:
+            inside, outside = (f"{number(100 * rate, [100], 2)}%" for rate in rates)
+        rows = counted(weakest.rows, "row")
+        return f"{errors} gather where {weakest.description}: {inside} in {rows}, against {outside} elsewhere"
 
     @cached_property
     def mistakes(self) -> Mistakes | None:
@@ -86,54 +80,51 @@ class Evaluation:
 
     @cached_property
     def weak_slices(self) -> list[WeakSlice]:
-        return weak_slices(self.mistakes) if self.dataset.inputs.features and self.mistakes else []
+        with optional("the weak slices"):
+            if self.dataset.inputs.features and self.mistakes:
+                return weak_slices(self.mistakes)
+        return []
 
     def constant_would_pass(self, gates: Sequence[Placed[Gate]]) -> bool:
-        """Whether a model that ignores its input would get past every gate on the predictions."""
-        own = [placed for placed in gates if placed.keys.of == "predictions"]
-        # A label metric is the quickest to show that it would not.
-        own.sort(key=lambda placed: METRICS[placed.keys.metric].formula is None)
-        as_constant = (
-            replace(placed, keys=msgspec.structs.replace(placed.keys, of="trivial")) for placed in own
-        )
-        try:
-            return bool(own) and all(
-                Judging(each, self.dataset, False, with_intervals=False).passes() for each in as_constant
-            )
-        except ModelgateError:
-            return False
+        with optional("the trial of the constant model"):
+            return constant_would_pass(self.dataset, gates)
+        return False
 
     def analysis(self, file: str, gates: Sequence[Placed[Gate]]) -> Analysis:
         dataset, outputs = self.dataset, self.dataset.outputs["predictions"]
         task, vocabulary, rows = dataset.inputs.task, dataset.vocabulary, dataset.population.rows
         positive = None if vocabulary.positive is None else vocabulary.name(vocabulary.positive)
-        analysis = Analysis(
-            file, outputs.sheet.table.name, task, rows.number(), rows.weight is not None, positive
-        )
+        source, is_weighted = outputs.sheet.table.name, rows.weight is not None
+        analysis = Analysis(file, source, task, rows.number(), is_weighted, positive)
         if not rows.total:
             return analysis
-        analysis.overview = overview(dataset, (check for placed in gates for check in self.checks(placed)))
-        if task != "regression" and outputs.has("labels"):
-            analysis.classes = classes(dataset)
-        if outputs.has("scores"):
-            add_curves(analysis, dataset)
-            analysis.cutoffs = cutoffs(
-                dataset, ((self._judging(placed), self.checks(placed)) for placed in gates)
+        with optional("the overview"):
+            # An average over chosen classes has the same subject as one over all.
+            usual = [placed for placed in gates if not placed.keys.classes]
+            analysis.overview = overview(
+                dataset, (check for placed in usual for check in self.checks(placed))
             )
         if task == "regression":
-            analysis.fit = fit(dataset.whole("predictions", LABELS))
+            with optional("the fit"):
+                analysis.fit = fit(dataset.whole("predictions", LABELS))
+        elif outputs.has("labels"):
+            with optional("the classification report"):
+                analysis.classes = classes(dataset)
+        if outputs.has("scores"):
+            with optional("the curves"):
+                add_curves(analysis, dataset)
+            with optional("the cut-offs"):
+                analysis.cutoffs = cutoffs(dataset, lambda: list(map(self._verdict, gates)))
         if mistakes := self.mistakes:
-            analysis.wrong, analysis.broken, analysis.fixed = (
-                mistakes.wrong(),
-                mistakes.changed(1),
-                mistakes.changed(-1),
-            )
+            with optional("the wrong rows"):
+                analysis.wrong = mistakes.wrong()
+                analysis.broken, analysis.fixed = mistakes.changed(1), mistakes.changed(-1)
             analysis.weak_slices = self.weak_slices
         return analysis
 
-    def _judging(self, placed: Placed[Gate]) -> Judging | None:
+    def _verdict(self, placed: Placed[Gate]) -> Verdict:
         try:
             judging = Judging(placed, self.dataset, self.may_lack_baseline)
         except ModelgateError:
-            return None
-        return None if all(judging.is_small) else judging
+            return Verdict(None, self.checks(placed))
+        return Verdict(None if all(judging.is_small) else judging, self.checks(placed))

@@ -1,7 +1,9 @@
 """Wrong rows as a file."""
 
+from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from ..files import replacing
@@ -13,23 +15,35 @@ _NUMBER = r"^[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$"
 
 def write_errors(parts: dict[str, Path], path: Path) -> None:
     """`parts` are Arrow files of wrong rows, by the gate file or test that they belong to."""
-    frames = [
-        pl.read_ipc(part.read_bytes()).cast({pl.Categorical: pl.String, pl.Enum: pl.String})
-        for part in parts.values()
-    ]
-    if len(frames) > 1:
-        frames = [
-            frame.select(pl.lit(name).alias("gate file"), pl.all())
-            for name, frame in zip(parts, frames, strict=True)
-        ]
-    frame = pl.concat(frames, how="diagonal_relaxed")
+    frames = {name: pl.read_ipc(part.read_bytes()) for name, part in parts.items()}
+    frame = _stacked(frames) if len(frames) > 1 else next(iter(frames.values()))
     with replacing(path) as scratch:
         if path.suffix.lower() == ".parquet":
             frame.write_parquet(scratch)
         else:
+            columns = map(_for_csv, frame)
             names = _as_plain_text(pl.Series(frame.columns))
-            columns = [_as_plain_text(column) if column.dtype == pl.String else column for column in frame]
             pl.DataFrame(dict(zip(names, columns, strict=True))).write_csv(scratch)
+
+
+def _stacked(frames: dict[str, pl.DataFrame]) -> pl.DataFrame:
+    """A column whose type differs between the frames becomes text."""
+    typed = {entry for frame in frames.values() for entry in frame.schema.items()}
+    types = Counter(name for name, _ in typed)
+    parts = [
+        pl.DataFrame([_as_text(column) if types[column.name] > 1 else column for column in frame])
+        for frame in frames.values()
+    ]
+    origin = pl.Series("gate file", list(frames)).gather(np.repeat(range(len(parts)), list(map(len, parts))))
+    return pl.concat(parts, how="diagonal").select(origin, pl.exclude("gate file"))
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    return column.dt.to_string() if column.dtype == pl.Duration else column.cast(pl.String)
+
+
+def _for_csv(column: pl.Series) -> pl.Series:
+    return column if column.dtype.is_numeric() else _as_plain_text(_as_text(column))
 
 
 def _as_plain_text(cells: pl.Series) -> pl.Series:

@@ -2,21 +2,23 @@
 
 import math
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
+import polars as pl
 
-from ..data import Population
+from ..data import Dataset, Population
 from ..data.tables import to_numbers
 from ..data.vocabulary import missing_like
 from ..metrics import Array
 from ..metrics.arrays import recode, totals
 from ..spec import Range
-from ..text import number
 
 _NUMBER_BINS = 16
 _MOST_CATEGORIES = 40
 # A column with more values than this in its first rows is free text or an id.
 _SAMPLE, _MOST_DISTINCT = 20_000, 5_000
+_LONGEST_BOUND = 10
 
 
 @dataclass
@@ -28,65 +30,93 @@ class Feature:
     members: Array
     conditions: list[str | Range]
 
+    def meets(self, condition: int) -> Array:
+        """Whether each row does."""
+        return recode(self.members[condition].astype(bool), self.bins)
 
-def binned(population: Population, name: str) -> Feature | None:
+
+def features_of(dataset: Dataset) -> list[Feature]:
+    """Those that can tell some rows from others."""
+    features = (_binned(dataset.population, name) for name in dict.fromkeys(dataset.inputs.features))
+    return [feature for feature in features if feature and feature.conditions]
+
+
+def _binned(population: Population, name: str) -> Feature | None:
     column = population.column(name, "features")
     head = column.head(_SAMPLE)
-    numbers = to_numbers(head)
-    unread = set(head.filter(numbers.is_null()).drop_nulls().cast(str).unique()) - {""}
-    distinct = head.n_unique()
-    if numbers.dtype.is_float() and distinct > 2 and len(missing_like(unread)) == len(unread):
-        return _of_numbers(name, to_numbers(column).to_numpy())
-    return _of_categories(name, population) if distinct <= _MOST_DISTINCT else None
+    if head.n_unique() > 2 and _as_numbers(head) is not None and (numbers := _as_numbers(column)) is not None:
+        return _of_numbers(name, numbers.to_numpy(), has_blanks=column.has_nulls())
+    return _of_categories(name, population) if head.n_unique() <= _MOST_DISTINCT else None
+
+
+def _as_numbers(column: pl.Series) -> pl.Series | None:
+    """None unless every cell is a number or is missing."""
+    numbers = to_numbers(column)
+    if not numbers.dtype.is_float():
+        return None
+    if numbers.null_count() == column.null_count():
+        return numbers
+    unread = set(column.filter(numbers.is_null()).drop_nulls().cast(str).unique()) - {""}
+    return numbers if len(missing_like(unread)) == len(unread) else None
 
 
 def _of_categories(name: str, population: Population) -> Feature:
+    """The last bin is for the rare values, and is no condition."""
     coded = population.coded(name, "features")
     sizes = totals(coded.codes, len(coded.labels))
-    commonest = sorted(range(len(sizes)), key=lambda code: (-sizes[code], coded.labels[code]))[
-        :_MOST_CATEGORIES
-    ]
+    by_size = sorted(range(len(sizes)), key=lambda code: (-sizes[code], coded.labels[code]))
+    commonest = by_size[:_MOST_CATEGORIES]
     bin_of = np.full(len(sizes), len(commonest), np.int8)
     bin_of[commonest] = np.arange(len(commonest))
     members = np.eye(len(commonest), len(commonest) + 1)
     return Feature(name, recode(bin_of, coded.codes), members, [coded.spellings[code] for code in commonest])
 
 
-def _of_numbers(name: str, values: Array) -> Feature | None:
-    """Bin 0 is for blanks. Every run of the other bins is a condition."""
+def _of_numbers(name: str, values: Array, has_blanks: bool) -> Feature | None:
+    """Bin 0 is for what is missing. Every run of the other bins, short of all, is a condition."""
     ordered = np.sort(values)
-    ordered = ordered[: np.searchsorted(ordered, np.inf)]
-    ordered = ordered[np.searchsorted(ordered, -np.inf, side="right") :]
-    if not len(ordered) or ordered[0] == ordered[-1]:
+    ordered = ordered[np.searchsorted(ordered, -np.inf, side="right") : np.searchsorted(ordered, np.inf)]
+    if not len(ordered):
         return None
-    quantiles = np.unique(ordered[np.linspace(0, len(ordered) - 1, _NUMBER_BINS + 1).astype(int)[1:]])
-    gaps = np.diff(quantiles, prepend=ordered[0])
-    # Each edge has just the digits that keep it apart from the one before.
-    rounded = {_round(edge, gap) for edge, gap in zip(quantiles.tolist(), gaps.tolist(), strict=True) if gap}
-    edges = sorted(edge for edge in rounded if ordered[0] < edge <= ordered[-1])
-    bins = (values >= ordered[0]).view(np.int8)
+    edges = _edges(ordered)
+    bins = (values >= -np.inf).view(np.int8)
     for edge in edges:
         bins += values >= edge
-    lows: list[float | None] = [None, *edges]
-    highs = [*(_last_before(ordered, edge) for edge in edges), None]
-    runs = [
-        (low, high)
-        for low in range(len(lows))
-        for high in range(low, len(highs))
-        if (low, high) != (0, len(edges))
-    ]
-    places = np.arange(len(lows) + 1) - 1
-    members = np.array([(places >= low) & (places <= high) for low, high in runs], float).reshape(
-        -1, len(places)
-    )
-    return Feature(name, bins, members, [Range(min=lows[low], max=highs[high]) for low, high in runs])
+    lows, highs = [None, *edges], [*(_last_before(ordered, edge) for edge in edges), None]
+    runs = [run for run in combinations_with_replacement(range(len(lows)), 2) if run != (0, len(edges))]
+    conditions = [_condition(lows[first], highs[last]) for first, last in runs]
+    if has_blanks:
+        runs.append((-1, -1))
+        conditions.append("")
+    members = np.zeros((len(runs), len(lows) + 1))
+    for member, (first, last) in zip(members, runs, strict=True):
+        member[first + 1 : last + 2] = 1
+    return Feature(name, bins, members, conditions)
 
 
-def _round(value: float, gap: float) -> float:
-    return round(value, 1 - math.floor(math.log10(gap)))
+def _edges(ordered: Array) -> list[float]:
+    """Where each bin but the first begins."""
+    quantiles = ordered[np.linspace(0, len(ordered) - 1, _NUMBER_BINS + 1).astype(int)]
+    distinct, shares = np.unique(quantiles, return_counts=True)
+    # A value that fills a bin, such as the zero of a count, shares it with no other.
+    after_common = ordered.take(np.searchsorted(ordered, distinct[shares > 1], side="right"), mode="clip")
+    starts = np.union1d(distinct[:-1], [*after_common, *distinct[-1:][shares[-1:] > 1]]).astype(float)
+    # Each edge has just the digits that keep it apart from the one before.
+    gaps = np.diff(starts, prepend=starts[0]).tolist()
+    rounded = {
+        round(start, 1 - math.floor(math.log10(gap)))
+        for start, gap in zip(starts.tolist(), gaps, strict=True)
+        if gap
+    }
+    return sorted(edge for edge in rounded if ordered[0] < edge <= ordered[-1])
 
 
 def _last_before(ordered: Array, edge: float) -> float:
     """A range includes its end, so for whole or short numbers that must be the last value before the edge."""
-    last = ordered[np.searchsorted(ordered, ordered.dtype.type(edge)) - 1]
-    return float(str(last)) if len(number(float(str(last)), digits=15)) <= 10 else edge
+    place = np.searchsorted(ordered, ordered.dtype.type(edge))
+    last = str(ordered[place - 1])
+    return float(last) if len(last) <= _LONGEST_BOUND or ordered[place] == edge else edge
+
+
+def _condition(low: float | None, high: float | None) -> str | Range:
+    return str(int(low)) if low is not None and low == high and low.is_integer() else Range(min=low, max=high)

@@ -15,18 +15,16 @@ def fit(sample: Sample) -> Fit:
     count, residuals = sample.rows.count, sample.labels - sample.truth
     edges, residual_edges = _edges(sample.truth, sample.labels), _edges(residuals)
     true_bin = _bins(sample.truth, edges)
-    cells = totals(combine(true_bin, _BINS, _bins(sample.labels, edges), _BINS), _BINS**2, count).reshape(
-        _BINS, -1
-    )
+    cell = combine(true_bin, _BINS, _bins(sample.labels, edges), _BINS)
+    cells = totals(cell, _BINS**2, count).reshape(_BINS, _BINS)
     shares = totals(_bins(residuals, residual_edges), _BINS, count) / sample.rows.number()
     rows = cells.sum(axis=1)
     true, error, square = (
         totals(true_bin, _BINS, values if count is None else values * count)[rows > 0] / rows[rows > 0]
         for values in (sample.truth, residuals, residuals**2)
     )
-    trend = zip(
-        true.tolist(), error.tolist(), np.sqrt(np.maximum(square - error**2, 0)).tolist(), strict=True
-    )
+    deviation = np.sqrt(np.maximum(square - error**2, 0))
+    trend = zip(true.tolist(), error.tolist(), deviation.tolist(), strict=True)
     histogram = Histogram(residual_edges.tolist(), {"residuals": shares.round(5).tolist()})
     return Fit(edges.tolist(), cells.astype(int).tolist(), histogram, list(trend))
 
@@ -35,7 +33,10 @@ def _edges(*columns: Array) -> Array:
     tail = int(_TAIL * len(columns[0]))
     ends = [np.partition(column, place)[place] for column in columns for place in (tail, -tail - 1)]
     low, high = min(ends), max(ends)
-    return np.linspace(low, high, _BINS + 1) if high > low else np.linspace(low - 0.5, high + 0.5, _BINS + 1)
+    # Equal values, and those that only rounding tells apart, still need bins of some width.
+    size = max(abs(low), abs(high))
+    margin = 0.0 if high - low > 1e-9 * size else max(size, 1) / 2
+    return np.linspace(low - margin, high + margin, _BINS + 1)
 
 
 def _bins(values: Array, edges: Array) -> Array:

@@ -1,15 +1,16 @@
 """Reading a learning curve."""
 
 import math
+from typing import NamedTuple
 
 from ..data import Dataset
 from ..errors import ModelgateError
-from ..judge.readings import read_whole
+from ..judge.readings import Reading, read_whole
 from ..metrics import METRICS
 from ..record.studies import LearningPoint
-from ..spec import Study
+from ..spec.keys import LearningStep, Study
 from ..text import number
-from .overview import LEVEL, score
+from .overview import LEVEL, good_sign, score
 
 # Without a target, good enough is to leave this share of the constant model's error.
 _ERROR_LEFT = 0.05
@@ -17,57 +18,77 @@ _ERROR_LEFT = 0.05
 _DOMINANCE = 2
 
 
-def learning_curve(dataset: Dataset, study: Study) -> tuple[str, list[LearningPoint], str, bool, float]:
-    """The reading, the points, the diagnosis, whether more data should help, and the target."""
-    measured = [(read_whole(dataset, study, step.training), step) for step in study.learning_curve or ()]
-    measured.sort(key=lambda pair: pair[0].part.sample.rows.number())
-    points = [
-        LearningPoint(
-            training.part.sample.rows.number(),
-            score(training),
-            score(read_whole(dataset, study, step.validation)),
-        )
-        for training, step in measured
-    ]
-    last, step = points[-1], measured[-1][1]
-    if points[0].size == last.size:
-        raise ModelgateError("every training set of the learning curve has the same number of rows")
-    sign = 1 if METRICS[study.metric].direction == "higher" else -1
-    target = _default_target(dataset, study, step.validation, sign) if study.target is None else study.target
-    bias = max(0.0, sign * (target - last.training.value))
-    low, high = read_whole(dataset, study, step.training, step.validation).change_interval(LEVEL)
-    variance = (
-        sign * (last.training.value - last.validation.value) if min(sign * low, sign * high) > 0 else 0.0
-    )
-    still_rising = sign * (last.validation.value - points[(len(points) - 1) // 2].validation.value) > 0
-    training, validation, goal = (
-        number(value) for value in (last.training.value, last.validation.value, target)
-    )
-    if sign * (last.validation.value - target) >= 0:
-        return (
-            f"Good fit: validation is at {validation}, which meets the target {goal}.",
-            points,
-            "good_fit",
-            False,
-            target,
-        )
-    if bias > _DOMINANCE * variance:
-        said = (
-            f"High bias: even on its training rows the model is at {training}, short of the target {goal}. "
-            "More data is unlikely to help; try a richer model or better features."
-        )
-        return said, points, "high_bias", False, target
-    diagnosis = "high_variance" if variance >= _DOMINANCE * bias else "both"
-    advice = "Validation is still improving, so more data is likely to help"
-    if not still_rising:
-        advice = "Validation has stopped improving, so try regularisation or fewer features before more data"
-    title = "High variance" if diagnosis == "high_variance" else "High bias and high variance"
-    said = f"{title}: {training} on the training rows but {validation} on validation, for a target of {goal}. {advice}."
-    return said, points, diagnosis, still_rising, target
+class Diagnosis(NamedTuple):
+    name: str
+    reading: str
+    more_data_helps: bool = False
 
 
-def _default_target(dataset: Dataset, study: Study, validation: str, sign: int) -> float:
-    perfect = METRICS[study.metric].range[sign > 0]
-    if math.isinf(perfect):
-        raise ModelgateError(f"{study.metric} has no perfect value, so its learning curve needs a target")
-    return perfect + _ERROR_LEFT * (read_whole(dataset, study, validation, "trivial").reference - perfect)
+class LearningCurve:
+    def __init__(self, dataset: Dataset, study: Study) -> None:
+        self.dataset, self.study, self.sign = dataset, study, good_sign(study)
+        measured = [(step, self._point(step)) for step in study.learning_curve or ()]
+        measured.sort(key=lambda pair: pair[1].size)
+        self.steps, self.points = [step for step, _ in measured], [point for _, point in measured]
+        if self.points[0].size == self.points[-1].size:
+            raise ModelgateError("every training set of the learning curve has the same number of rows")
+        self.target = self._default_target() if study.target is None else study.target
+
+    def diagnosis(self) -> Diagnosis:
+        """Of the model that was trained on the most rows."""
+        last, step = self.points[-1], self.steps[-1]
+        training, validation = (
+            number(side.value, [self.target]) for side in (last.training, last.validation)
+        )
+        target = number(self.target)
+        if self.sign * (last.validation.value - self.target) >= 0:
+            return Diagnosis(
+                "good_fit", f"Good fit: validation is at {validation}, which meets the target {target}."
+            )
+        bias = max(0.0, self.sign * (self.target - last.training.value))
+        variance = self._lead(step.training, step.validation)
+        low, high = last.validation.interval or (math.inf, math.inf)
+        if not variance and low <= self.target <= high:
+            said = f"No clear fault: validation is at {validation}, within noise of the target {target}."
+            return Diagnosis("good_fit", said)
+        if bias > _DOMINANCE * variance:
+            return Diagnosis(
+                "high_bias",
+                f"High bias: even on its training rows the model is at {training}, short of the target {target}. "
+                "More data is unlikely to help; try a richer model or better features.",
+            )
+        name, title = "high_variance", "High variance"
+        if variance < _DOMINANCE * bias:
+            name, title = "both", "High bias and high variance"
+        gap = f"{training} on the training rows but {validation} on validation, for a target of {target}"
+        advice, is_improving = self._outlook()
+        return Diagnosis(name, f"{title}: {gap}. {advice}.", is_improving)
+
+    def _outlook(self) -> tuple[str, bool]:
+        middle = (len(self.steps) - 1) // 2
+        if self._lead(self.steps[-1].validation, self.steps[middle].validation):
+            return "Validation is still improving, so more data is likely to help", True
+        stalled = f"Validation has gained no more than noise since {self.points[middle].size:,} rows"
+        return f"{stalled}, so try regularisation or fewer features before more data", False
+
+    def _lead(self, of: str, against: str) -> float:
+        """How much better one set is than the other, or 0 if noise could explain it."""
+        reading = self._read(of, against)
+        is_clear = all(self.sign * end > 0 for end in reading.change_interval(LEVEL))
+        return self.sign * reading.change if is_clear else 0.0
+
+    def _point(self, step: LearningStep) -> LearningPoint:
+        training, validation = score(self._read(step.training)), score(self._read(step.validation))
+        return LearningPoint(self.dataset.populations[step.training].rows.number(), training, validation)
+
+    def _read(self, of: str, against: str | None = None) -> Reading:
+        return read_whole(self.dataset, self.study, of, against)
+
+    def _default_target(self) -> float:
+        perfect = METRICS[self.study.metric].range[self.sign > 0]
+        if math.isinf(perfect):
+            raise ModelgateError(
+                f"{self.study.metric} has no perfect value, so its learning curve needs a target"
+            )
+        constant = self._read(self.steps[-1].validation, "trivial").reference
+        return perfect + _ERROR_LEFT * (constant - perfect)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from ..data import Dataset, View
-from ..metrics import Array, Sample
+from ..metrics import Array, Rows, Sample
 from ..record.analysis import RowList
 from ..text import number, shorten
 
@@ -18,6 +18,11 @@ _LISTED_FEATURES = 10
 def losses(sample: Sample) -> Array:
     """For each row, whether it is wrong; in regression, by how much."""
     return np.abs(sample.labels - sample.truth) if sample.task == "regression" else sample.wrong()
+
+
+def rows_with(is_meant: Array, rows: Rows) -> Array:
+    """Their places. A line with a count of zero stands for no row."""
+    return np.flatnonzero(is_meant if rows.count is None else is_meant & (rows.count > 0))
 
 
 def largest(values: Array, most: int) -> Array:
@@ -35,11 +40,9 @@ class Mistakes:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
         self.sample = dataset.whole("predictions", LABELS)
-        self.before = None
-        if dataset.populations.get("baseline") is dataset.population and dataset.outputs["baseline"].has(
-            "labels"
-        ):
-            self.before = dataset.whole("baseline", LABELS)
+        is_paired = dataset.populations.get("baseline") is dataset.population
+        has_baseline = is_paired and dataset.outputs["baseline"].has("labels")
+        self.before = dataset.whole("baseline", LABELS) if has_baseline else None
 
     @cached_property
     def losses(self) -> Array:
@@ -49,9 +52,8 @@ class Mistakes:
     def rise(self) -> Array:
         """Each row's loss minus the baseline's."""
         assert self.before is not None
-        return np.subtract(
-            self.losses, losses(self.before), dtype=np.int8 if self.losses.dtype == bool else None
-        )
+        signed = np.int8 if self.losses.dtype == bool else None
+        return np.asarray(np.subtract(self.losses, losses(self.before), dtype=signed))
 
     def _gravity(self, rows: Array) -> Array:
         """How sure the model was of each mistake; in regression, how large it is."""
@@ -67,14 +69,14 @@ class Mistakes:
         return np.asarray(np.where(truth == sample.positive, -1, 1) * (score - np.array(middle)))
 
     def wrong(self) -> RowList | None:
-        rows = np.flatnonzero(self.losses)
+        rows = rows_with(self.losses > 0, self.sample.rows)
         return self._listed(rows, self._gravity(rows))
 
     def changed(self, sign: int) -> RowList | None:
         """With 1 the rows that got worse, and with -1 those that got better."""
         if self.before is None:
             return None
-        rows = np.flatnonzero(sign * self.rise > 0)
+        rows = rows_with(sign * self.rise > 0, self.sample.rows)
         is_numeric = self.sample.task == "regression"
         return self._listed(rows, sign * (self.rise[rows] if is_numeric else self._gravity(rows)))
 
@@ -87,37 +89,30 @@ class Mistakes:
 
     def everything_wrong(self) -> pl.DataFrame:
         """Gravest first."""
-        rows = np.flatnonzero(self.losses)
+        rows = rows_with(self.losses > 0, self.sample.rows)
         rows = rows[np.argsort(-self._gravity(rows), kind="stable")]
         table = self._table(rows, self.dataset.inputs.features)
         return table if self.before is None else table.with_columns(newly_wrong=self.rise[rows] > 0)
 
     def _table(self, rows: Array, features: list[str]) -> pl.DataFrame:
         """Holds no column but the roles' and the features."""
-        population, outputs, sample = (
-            self.dataset.population,
-            self.dataset.outputs["predictions"],
-            self.sample,
-        )
+        population, sample = self.dataset.population, self.sample
+        outputs = self.dataset.outputs["predictions"]
         namer = population.namer
         columns = {"row" if namer.ids is None else "id": pl.Series(namer.row_names(rows), dtype=pl.String)}
-        columns["true"], columns["predicted"] = (
-            self._named(sample.truth[rows]),
-            self._named(sample.labels[rows]),
-        )
+        columns["true"] = self._named(sample.truth[rows])
+        columns["predicted"] = self._named(sample.labels[rows])
         if sample.task == "classification" and outputs.has("scores"):
             score = outputs.check_scores("scores")[rows]
-            columns["score" if score.ndim == 1 else "top score"] = pl.Series(
-                score if score.ndim == 1 else score.max(axis=1)
-            )
+            title, shown = ("score", score) if score.ndim == 1 else ("top score", score.max(axis=1))
+            columns[title] = pl.Series(shown)
         if self.before is not None:
             columns["baseline"] = self._named(self.before.labels[rows])
         if sample.rows.count is not None:
             columns["count"] = pl.Series(sample.rows.count[rows]).cast(pl.Int64)
-        for name in features:
-            columns[f"{name} (feature)" if name in columns else name] = population.column(
-                name, "features"
-            ).gather(rows)
+        for name in dict.fromkeys(features):
+            title = f"{name} (feature)" if name in (*columns, "newly_wrong") else name
+            columns[title] = population.column(name, "features").gather(rows)
         return pl.DataFrame(columns)
 
     def _named(self, values: Array) -> pl.Series:

@@ -10,12 +10,16 @@ from ..data import Dataset
 from ..errors import ModelgateError
 from ..judge.plan import Plan
 from ..judge.readings import Reading, read, read_whole
-from ..metrics import Rows, measure
+from ..metrics import METRICS, Rows, Undefined, measure
 from ..record import Check
 from ..record.analysis import OverviewRow, Score
 from ..spec import Measure
 
 LEVEL = 0.95
+
+
+def good_sign(keys: Measure) -> int:
+    return 1 if METRICS[keys.metric].direction == "higher" else -1
 
 
 def score(reading: Reading) -> Score:
@@ -54,8 +58,9 @@ def overview(dataset: Dataset, checks: Iterable[Check]) -> list[OverviewRow]:
             plan = Plan(dataset, keys)
             subject = plan.subject(plan.parts[0])
             check = known.get((subject, plan.is_weighted, against))
-            rows.append(row := _from_check(check) if check else _measured(plan, against))
+            row = _from_check(check) if check else _measured(plan, against)
             row.metric, row.constant = subject, _constant(plan)
+            rows.append(row)
     return rows
 
 
@@ -73,11 +78,14 @@ def _measured(plan: Plan, against: str | None) -> OverviewRow:
     return OverviewRow("", score(read(plan, plan.parts[0])))
 
 
-def _constant(plan: Plan) -> float:
+def _constant(plan: Plan) -> float | None:
     part = plan.parts[0]
     sample = part.sample
     if sample.task == "classification":
         # To the constant model all rows of a class are alike, so one row can stand for them.
-        classes = len(sample.classes)
-        sample = replace(sample, rows=Rows(classes, sample.support), truth=np.arange(classes))
-    return measure(plan.metric, sample.constant_like(part.sample), part.query).value
+        classes = sample.scored_classes
+        sample = replace(sample, rows=Rows(classes, sample.support[:classes]), truth=np.arange(classes))
+    try:
+        return measure(plan.metric, sample.constant_like(part.sample), part.query).value
+    except Undefined:
+        return None

@@ -7,13 +7,12 @@ from ..data import Dataset
 from ..errors import ModelgateError
 from ..judge.plan import Plan
 from ..judge.readings import Reading, read_whole
-from ..metrics import METRICS
 from ..record import studies as results
 from ..record.analysis import Score
 from ..spec import Measure, Placed, Study
 from ..text import listing, number, signed
-from .learning import learning_curve
-from .overview import LEVEL, change, score
+from .learning import LearningCurve
+from .overview import LEVEL, change, good_sign, score
 
 
 def run_study(placed: Placed[Study], dataset: Dataset) -> results.Study:
@@ -26,17 +25,15 @@ def run_study(placed: Placed[Study], dataset: Dataset) -> results.Study:
         return results.Ceiling(*head, *_ceiling(dataset, study, study.ceiling))
     if study.robustness:
         return results.Robustness(*head, *_robustness(dataset, study, study.robustness))
-    reading, points, diagnosis, helps, target = learning_curve(dataset, study)
-    return results.LearningCurve(*head, reading, points, diagnosis, helps, target)
+    curve = LearningCurve(dataset, study)
+    name, reading, more_data_helps = curve.diagnosis()
+    return results.LearningCurve(*head, reading, curve.points, name, more_data_helps, curve.target)
 
 
 def _subject(dataset: Dataset, keys: Measure, of: str) -> str:
+    """Without the set's name, since it heads the values of every set."""
     plan = Plan(dataset, keys, of)
-    return plan.subject(plan.parts[0]).removesuffix(f" on {of}")
-
-
-def _sign(keys: Measure) -> int:
-    return 1 if METRICS[keys.metric].direction == "higher" else -1
+    return plan.subject(plan.parts[0]).replace(f" on {of}", "", 1)
 
 
 def _is_noise(moved: Score) -> bool:
@@ -50,16 +47,16 @@ def _joint_level(comparisons: int) -> float:
 
 def _compare(dataset: Dataset, study: Study, names: list[str]) -> tuple[str, list[results.Contender]]:
     ranking = {name: read_whole(dataset, study, name) for name in names}
-    order = sorted(names, key=lambda name: -_sign(study) * ranking[name].value)
+    order = sorted(names, key=lambda name: -good_sign(study) * ranking[name].value)
     models = [results.Contender(name, {}, []) for name in order]
     for keys in (study, *(study.also or ())):
         readings: dict[str, Reading] = ranking if keys is study else _readings(dataset, keys, names)
         subject = _subject(dataset, keys, next(iter(readings)))
-        best = max(_sign(keys) * reading.value for reading in readings.values())
+        best = max(good_sign(keys) * reading.value for reading in readings.values())
         for model in models:
             reading = readings.get(model.name)
             model.scores[subject] = score(reading) if reading else None
-            if reading and _sign(keys) * reading.value >= best - 1e-12:
+            if reading and good_sign(keys) * reading.value >= best - 1e-12:
                 model.best_at.append(subject)
     leader, *others = models
     for model in others:
@@ -67,7 +64,7 @@ def _compare(dataset: Dataset, study: Study, names: list[str]) -> tuple[str, lis
         model.within_noise = _is_noise(model.gap)
     close = [model.name for model in others if model.within_noise]
     leads = f"its lead over {listing(close)} is within noise" if close else "its lead is beyond noise"
-    return f"{leader.name} is best, at {number(ranking[leader.name].value)}; {leads}.", models
+    return f"The best is {leader.name}, at {number(ranking[leader.name].value)}; {leads}.", models
 
 
 def _readings(dataset: Dataset, keys: Measure, names: list[str]) -> dict[str, Reading]:
@@ -85,8 +82,8 @@ def _ceiling(dataset: Dataset, study: Study, names: list[str]) -> tuple[str, lis
         reading = read_whole(dataset, study, name, before)
         stages.append(results.Stage(name, score(reading), change(reading)))
     gains = {stage.name: stage.gain for stage in stages if stage.gain}
-    best = max(gains, key=lambda name: _sign(study) * gains[name].value)
-    if _is_noise(gains[best]) or _sign(study) * gains[best].value <= 0:
+    best = max(gains, key=lambda name: good_sign(study) * gains[name].value)
+    if _is_noise(gains[best]) or good_sign(study) * gains[best].value <= 0:
         return "No stage gains more than noise from being made perfect.", stages, None
     return f"Work on {best}: making it perfect gains the most, {signed(gains[best].value)}.", stages, best
 
@@ -104,13 +101,15 @@ def _robustness(
             )
             with suppress(ModelgateError):
                 distortion.flip_rate = read_whole(dataset, flips, name, "predictions").value
-    distortions.sort(key=lambda each: _sign(study) * each.change.value)
+    distortions.sort(key=lambda each: good_sign(study) * each.change.value)
     harmful = [
-        each for each in distortions if not _is_noise(each.change) and _sign(study) * each.change.value < 0
+        each
+        for each in distortions
+        if not _is_noise(each.change) and good_sign(study) * each.change.value < 0
     ]
     said = "No distortion does more harm than noise could."
     if harmful:
         worst = harmful[0]
         flipped = "" if worst.flip_rate is None else f", and {worst.flip_rate:.1%} of labels flip"
-        said = f"{worst.name} does the most harm: {signed(worst.change.value)}{flipped}."
+        said = f"The most harmful is {worst.name}: {signed(worst.change.value)}{flipped}."
     return said, score(read_whole(dataset, study)), distortions

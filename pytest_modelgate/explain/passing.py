@@ -1,0 +1,111 @@
+"""The ranges of cut-offs at which every gate of a two-class task passes."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..judge.gates import Judging
+from ..judge.limits import is_within
+from ..metrics import Array, Interval
+from ..record import BLOCKING, Check
+from .sweep import scored_samples, spaced, values_at, would_pass
+
+# How many cut-offs are tried for a gate that must be judged in full at each.
+_FULL_TRIALS = 12
+_MOST_VERIFIED_RANGES = 4
+
+
+class Verdict(NamedTuple):
+    #: None for a gate that broke before anything was measured.
+    judging: Judging | None
+    checks: list[Check]
+
+
+def passing_ranges(verdicts: Sequence[Verdict], tried: Array, likeliest: float) -> list[Interval] | None:
+    """None if the cut-off matters to no gate that can block. `likeliest` is always among those tried."""
+    tried = np.union1d(tried, np.array([likeliest], tried.dtype))
+    movable, is_lost = [], False
+    for judging, checks in verdicts:
+        if not (judging and _depends_on_cutoff(judging)):
+            is_lost |= any(check.status in BLOCKING for check in checks)
+        elif judging.can_block:
+            movable.append((judging, checks))
+    if not movable or is_lost:
+        return [] if movable else None
+    passes, estimated, unswept = np.ones(len(tried), bool), [], []
+    for judging, checks in movable:
+        if not _can_be_swept(judging, checks):
+            unswept.append(judging)
+        elif passes.any():
+            passes[passes] = _swept(judging, checks, tried[passes])
+            estimated += [judging] if judging.gate.judge != "estimate" else []
+    runs = _runs(tried, passes)
+    if estimated or unswept:
+        widest = sorted(runs, key=lambda run: (run[0] <= likeliest <= run[-1], len(run)))[
+            -_MOST_VERIFIED_RANGES:
+        ]
+        trials = _FULL_TRIALS if unswept else 3
+        runs = [kept for run in widest for kept in _verified([*estimated, *unswept], run, trials, likeliest)]
+    return sorted((float(run[0]), float(run[-1])) for run in runs)
+
+
+def _depends_on_cutoff(judging: Judging) -> bool:
+    plan = judging.plan
+    has_labels = "predictions" in (plan.of, plan.against) and "labels" in plan.metric.needs
+    return has_labels and plan.keys.threshold is None and not judging.has_nothing_to_judge
+
+
+def _can_be_swept(judging: Judging, checks: list[Check]) -> bool:
+    """Whether counts at each cut-off are all that the gate needs."""
+    plan = judging.plan
+    is_compared = plan.against or judging.gate.max_gap is not None
+    lacks_reference = is_compared and any(check.status == "error" for check in checks)
+    is_plain = plan.metric.formula is not None and plan.of == "predictions"
+    return is_plain and not lacks_reference and not plan.dataset.vocabulary.strays
+
+
+def _swept(judging: Judging, checks: list[Check], cutoffs: Array) -> Array:
+    plan, max_gap = judging.plan, judging.gate.max_gap
+    samples, passes = scored_samples(plan), np.ones(len(cutoffs), bool)
+    extremes: dict[int | None, tuple[Array, Array]] = {}
+    for part, check in zip(plan.parts, checks, strict=False):
+        if check.status != "skipped" and passes.any():
+            values = values_at(plan, part, samples[part.run.start], cutoffs)
+            passes &= would_pass(judging, check, values)
+            low, high = extremes.get(part.query.class_, (values, values))
+            extremes[part.query.class_] = np.minimum(low, values), np.maximum(high, values)
+    if max_gap is not None and judging.gate.judge != "best_case":
+        for low, high in extremes.values():
+            passes &= is_within(high - low, (0, max_gap))
+    return passes
+
+
+def _runs(values: Array, is_kept: Array) -> list[Array]:
+    bounds = np.flatnonzero(np.diff(is_kept, prepend=False, append=False)).reshape(-1, 2)
+    return [values[start:end] for start, end in bounds]
+
+
+def _verified(gates: list[Judging], run: Array, trials: int, likeliest: float) -> list[Array]:
+    """The parts of a run that the judge passes: it is asked at a few cut-offs, and the ends are bisected."""
+
+    def passes(place: int) -> bool:
+        dataset = gates[0].plan.dataset.with_threshold(float(run[place]))
+        return all(
+            Judging(gate.placed, dataset, gate.lacks_baseline, with_intervals=False).passes()
+            for gate in gates
+        )
+
+    def last_to_pass(start: int, beyond: int) -> int:
+        between = range(start, beyond, 1 if beyond > start else -1)
+        return between[bisect_left(between, True, 1, key=lambda place: not passes(place)) - 1]
+
+    asked = np.union1d(spaced(np.arange(len(run)), trials), np.flatnonzero(run == likeliest))
+    neighbours = [-1, *asked.tolist(), len(run)]
+    kept = []
+    for places in _runs(np.arange(len(asked)), np.array([passes(place) for place in asked])):
+        first = last_to_pass(asked[places[0]], neighbours[places[0]])
+        last = last_to_pass(asked[places[-1]], neighbours[places[-1] + 2])
+        kept.append(run[first : last + 1])
+    return kept
