@@ -33,7 +33,8 @@ class Gate:
 
     def label(self, check: Check) -> str:
         """What tells one check from the gate's others."""
-        parts = [f"class {shorten(check.class_, 40)}"] if check.class_ and self._has_many_classes else []
+        noun = "label" if f"of label {check.class_}" in (check.subject or "") else "class"
+        parts = [f"{noun} {shorten(check.class_, 40)}"] if check.class_ and self._has_many_classes else []
         if is_gap(check):
             parts.append("gap between slices")
         for column, value in (check.slice or {}).items():

@@ -26,6 +26,7 @@ def render_html(record: Record) -> str:
         remark_list(notes(record), budget, 8_000, "Worth knowing"),
         gate_table(gates, budget, 55_000),
         sliced_gates(gates, budget, 20_000),
+        studies(record.studies, budget, 35_000),
     ]
-    last = [studies(record.studies, budget, 35_000), input_table(record.inputs, budget, 12_000)]
-    return document(headline(record), [*first, *analyses(record.analyses, gates, budget), *last])
+    last = input_table(record.inputs, budget, 12_000)
+    return document(headline(record), [*first, *analyses(record.analyses, gates, budget), last])

@@ -44,13 +44,13 @@ def _parts(analysis: Analysis, limits: Limits) -> dict[str, Markup]:
     is_regression = analysis.task == "regression"
     return {
         "Weak slices": weak_slices(analysis),
-        "Largest errors" if is_regression else "Wrong rows": wrong_rows(analysis),
-        "Rows that changed": changed_rows(analysis),
         "Labels" if analysis.task == "multilabel" else "Classes": by_class(analysis, limits),
         "Ranking": curves(analysis, limits),
         "Cut-offs": cutoffs(analysis.cutoffs, limits) if analysis.cutoffs else NOTHING,
         "Scores": calibration(analysis),
         "Fit": fit(analysis.fit) if analysis.fit else NOTHING,
+        "Largest errors" if is_regression else "Wrong rows": wrong_rows(analysis),
+        "Rows that changed": changed_rows(analysis),
     }
 
 

@@ -66,13 +66,14 @@ def _ratio(value: float, limits: Limits) -> str:
 def _balance(analysis: Analysis, classes: Classes, noun: str, limits: Limits) -> Markup:
     shares = [(row.name, row.support / max(1, analysis.rows)) for row in classes.rows]
     amounts = [(shorten(name, 40), percent(share), share) for name, share in shares]
-    scores = [
-        f"{figure(row.constant, limits)} for {shorten(row.metric)} "
-        f"(this model: {figure(row.model.value, limits)})"
-        for row in analysis.overview
-        if row.constant is not None
-    ]
-    constant = f"Always giving the commonest answer scores {' and '.join(scores[:2])}." if scores else ""
+    # A constant model's zero says nothing about the balance.
+    row = next((row for row in analysis.overview if row.constant), None)
+    constant = ""
+    if row:
+        constant = (
+            f"Always giving the commonest answer scores {figure(row.constant, limits)} for "
+            f"{shorten(row.metric)}; this model scores {figure(row.model.value, limits)}."
+        )
     return tag("div", bars(f"{noun} balance (share of rows)", amounts), tag("p", constant, kind="aside"))
 
 

@@ -14,7 +14,8 @@ def weak_slices(analysis: Analysis) -> Markup:
 
 
 def wrong_rows(analysis: Analysis) -> Markup:
-    return _rows(analysis.wrong, "")
+    has_scores = analysis.task != "regression" and analysis.scores is not None
+    return _rows(analysis.wrong, "The most confident mistakes first" if has_scores else "")
 
 
 def changed_rows(analysis: Analysis) -> Markup:
@@ -30,7 +31,7 @@ def _weak_slice(weak: WeakSlice, is_regression: bool) -> Markup:
     new = "new " if weak.new_errors else ""
     size = counted(weak.rows, "row")
     if not is_regression:
-        size += f", with about {counted(round(weak.excess), f'more {new}error')} than the rest would suggest"
+        size += f", with about {counted(round(weak.excess), f'more {new}error')} than at the overall rate"
     rates = {"in this slice": weak.rate, "elsewhere": weak.rate_elsewhere}
     amounts = [(label, show(rate), rate) for label, rate in rates.items()]
     words = tag("div", tag("p", shorten(weak.description, 200), kind="message"), tag("p", size, kind="aside"))

@@ -1,14 +1,14 @@
 """What a classifier's scores show: curves, cut-offs, reliability and distributions."""
 
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from itertools import pairwise
 
 from markupsafe import Markup
 
 from ...record.analysis import Analysis, Curve, Cutoffs, Histogram, Reliability
 from ...record.checks import Interval
-from ...text import exact, listing, number, shorten
+from ...text import exact, listing, shorten
 from ..cells import Limits, figure
 from .charts import plot
 from .drawing import Layer, boxes, dots, line, series, uprights
@@ -30,7 +30,10 @@ def curves(analysis: Analysis, limits: Limits) -> Markup:
         if len(chances := {curve.chance for curve in drawn} - {None}) == 1:
             layers.append(line([(x, chance) for chance in chances for x in (0, 1)], "guide", "chance"))
         precision_recall = plot("Precision and recall", unit_scale("recall"), unit_scale("precision"), layers)
-    return columns(roc, precision_recall)
+    drawn_classes = len({curve.name for curve in analysis.roc})
+    total = analysis.classes.total if analysis.classes else drawn_classes
+    worst = f"The {drawn_classes} worst of {total:,} by F1, each against the rest."
+    return tag("p", worst if 1 < drawn_classes < total else "", kind="lead") + columns(roc, precision_recall)
 
 
 def cutoffs(found: Cutoffs, limits: Limits) -> Markup:
@@ -45,7 +48,7 @@ def cutoffs(found: Cutoffs, limits: Limits) -> Markup:
         charts.append(plot("Cost per row", x, y, layers))
     optima = {"The best F1": found.best_f1, "The least cost": found.least_cost}
     said = [
-        f"{name} is {figure(point[1], limits)}, at a cut-off of {number(point[0], digits=4)}."
+        f"{name} is {figure(point[1], limits)}, at a cut-off of {_rounded_down(point[0])}."
         for name, point in optima.items()
         if point
     ]
@@ -54,9 +57,11 @@ def cutoffs(found: Cutoffs, limits: Limits) -> Markup:
 
 
 def calibration(analysis: Analysis) -> Markup:
+    is_binary = analysis.task == "classification" and len({curve.name for curve in analysis.roc}) < 2
+    measure = "score" if is_binary else "score on its own true rows"
     return columns(
         _reliability(analysis.reliability) if analysis.reliability else NOTHING,
-        histogram("Score distributions", analysis.scores, "score") if analysis.scores else NOTHING,
+        histogram("Score distributions", analysis.scores, measure) if analysis.scores else NOTHING,
     )
 
 
@@ -102,6 +107,11 @@ def _passing(ranges: list[Interval] | None) -> str:
     if not ranges:
         return "" if ranges is None else "No cut-off passes every gate."
     return f"Every gate passes with a cut-off of {listing([_inside(*ends) for ends in ranges], 4)}."
+
+
+def _rounded_down(cutoff: float) -> str:
+    """Rounding up would lose the rows that score exactly this."""
+    return exact(float(Context(prec=4, rounding=ROUND_FLOOR).create_decimal(repr(cutoff))))
 
 
 def _inside(low: float, high: float) -> str:
