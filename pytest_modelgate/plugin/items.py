@@ -81,6 +81,8 @@ class GateFile(pytest.File):
             ]
             try:
                 self._loaded = run.load(self._file, inputs, self.path.parent, objects, measures)
+                digest = hashlib.sha256(self._content).hexdigest()
+                self._loaded.gate_file = Fingerprint("gates", self._file, {self._file: digest})
             except ModelgateError as error:
                 self._loaded = error
         if isinstance(self._loaded, ModelgateError):
@@ -113,8 +115,7 @@ class GateFile(pytest.File):
         if not loaded.is_described and item is next(
             each for each in self.session.items if each.parent is self
         ):
-            own = Fingerprint("gates", self._file, {self._file: hashlib.sha256(self._content).hexdigest()})
-            run.describe(loaded, self._spec.gates, [own])
+            run.describe(loaded, self._spec.gates)
 
     def teardown(self) -> None:
         """Free the predictions, unless the run comes back to this file later."""

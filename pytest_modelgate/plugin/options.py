@@ -1,14 +1,20 @@
 """The command-line options, and the files that they name."""
 
+import re
+from argparse import Namespace
 from pathlib import Path
 
 import pytest
 
-#: For each output, its help and the extensions of a file that it may replace.
+#: For each output: its help, the extensions that no input has, and how its content starts.
 _OUTPUTS = {
-    "html": ("write the HTML report", (".html", ".htm")),
-    "json": ("write the record, which `modelgate verify` reads", (".json",)),
-    "markdown": ("write the summary as Markdown", (".md", ".markdown", ".txt")),
+    "html": ("write the HTML report", (".html", ".htm"), rb"(?i)<!doctype html>"),
+    "json": (
+        "write the record, which `modelgate verify` reads",
+        (),
+        rb'\{\s*("format":\s*\d+,\s*)?"verdict":\s*"(passed|failed|incomplete)"',
+    ),
+    "markdown": ("write the summary as Markdown", (".md", ".markdown"), rb"## \S+ Model gates: "),
 }
 ERROR_FORMATS = (".csv", ".parquet")
 
@@ -16,7 +22,7 @@ ERROR_FORMATS = (".csv", ".parquet")
 def add_options(parser: pytest.Parser) -> None:
     group = parser.getgroup("modelgate", "quality gates for models")
     group.addoption("--modelgate", action="append", default=[], metavar="FILE", help="run this gate file too")
-    for name, (text, _) in _OUTPUTS.items():
+    for name, (text, *_) in _OUTPUTS.items():
         group.addoption(f"--modelgate-{name}", metavar="PATH", help=text)
     group.addoption("--modelgate-errors", metavar="PATH", help="write every wrong row, as .csv or .parquet")
     group.addoption(
@@ -42,21 +48,24 @@ def _path(config: pytest.Config, given: str) -> Path:
     return config.invocation_params.dir / Path(given).expanduser()
 
 
-def remove_stale_outputs(config: pytest.Config) -> None:
+def remove_stale_outputs(config: pytest.Config, arguments: Namespace) -> None:
     """However this run ends, an earlier one's green record must not be taken for its own."""
-    arguments = config.known_args_namespace
     if getattr(arguments, "help", False):
         return
     refusals = []
-    for name, (_, extensions) in _OUTPUTS.items():
+    for name in _OUTPUTS:
         given = getattr(arguments, f"modelgate_{name}", None)
-        if given and (path := _path(config, given)).exists():
-            if path.is_file() and path.suffix.lower() in ("", *extensions) and not _is_other_json(path):
+        try:
+            if not given or not (path := _path(config, given)).exists():
+                continue
+            if _is_output(name, path):
                 path.resolve().unlink(missing_ok=True)
             else:
                 refusals.append(
                     f"--modelgate-{name} would replace {given}, which is not an output of its kind"
                 )
+        except OSError as error:
+            refusals.append(f"--modelgate-{name} cannot replace {given}: {error.strerror}")
     errors = getattr(arguments, "modelgate_errors", None)
     if errors and not errors.lower().endswith(ERROR_FORMATS):
         refusals.append(f"--modelgate-errors writes .csv or .parquet, not {errors}")
@@ -64,8 +73,11 @@ def remove_stale_outputs(config: pytest.Config) -> None:
         raise pytest.UsageError(*refusals)
 
 
-def _is_other_json(path: Path) -> bool:
-    """Predictions are JSON too."""
+def _is_output(name: str, path: Path) -> bool:
+    """Predictions are JSON or text too, and a model can have any name."""
+    _, extensions, signature = _OUTPUTS[name]
+    if not path.is_file():
+        return False
     with path.open("rb") as file:
-        start = file.read(4096).strip()
-    return len(start) > 2 and start.startswith((b"{", b"[")) and b'"verdict"' not in start
+        start = file.read(256).strip()
+    return path.suffix.lower() in extensions or start in (b"", b"{}") or bool(re.match(signature, start))

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from pytest import TerminalReporter  # noqa: PT013 (public since 8.4)
 
 T = TypeVar("T")
+#: Where this run wrote its wrong rows, if it did.
+_WRONG_ROWS = pytest.StashKey[Path]()
 
 
 @dataclass
@@ -52,33 +54,24 @@ def publish(outcome: Outcome, config: pytest.Config) -> Record:
     failures, gaps = _failures(outcome, by_test), outcome.gaps
     if outcome.not_run:
         gaps.append(f"{counted(len(outcome.not_run), 'gate')} did not run: {listing(outcome.not_run, 3)}")
-    wrong_rows = {name: Path(part) for each in found for name, part in each.wrong_rows.items()}
-    # The record goes last, so that it is never green unless everything else was written.
-    must_keep = any(each.errors_path_is_source for each in found)
-    for name in ("html", "markdown", "json") if must_keep else ("errors", "html", "markdown", "json"):
-        record.verdict, record.reasons = verdict(record.checks, failures, gaps)
-        if path := output(config, name):
-            try:
-                _write(name, record, wrong_rows, path)
-            except OSError as error:
-                failures.append(f"{path} could not be written: {error.strerror or error}")
+    try:
+        record.notes += _write_wrong_rows(found, config)
+    except OSError as error:
+        failures.append(_unwritten("the file of wrong rows", error))
     record.verdict, record.reasons = verdict(record.checks, failures, gaps)
-    for part in wrong_rows.values():
-        part.unlink(missing_ok=True)
-    if (
-        _is_github()
-        and not config.getoption("collectonly")
-        and (summary := os.environ.get("GITHUB_STEP_SUMMARY"))
-    ):
-        from ..report.markdown import render_markdown
-
-        with Path(summary).open("a", encoding="utf-8") as file:
-            file.write(f"\n{render_markdown(record)}\n")
+    _write(record, _paths(config))
+    _add_step_summary(record, config)
     return record
 
 
+def retract(record: Record, reason: str, config: pytest.Config) -> None:
+    record.verdict, record.reasons = "failed", [reason]
+    _write(record, _paths(config))
+    _add_step_summary(record, config)
+
+
 def _distinct(items: list[T]) -> list[T]:
-    """Each xdist worker describes its own copy of a session-scoped load."""
+    """Each xdist worker describes its own copy of what it loaded."""
     return list({msgspec.json.encode(item): item for item in items}.values())
 
 
@@ -94,23 +87,70 @@ def _failures(outcome: Outcome, by_test: dict[str, list[Findings]]) -> list[str]
     return ["another plugin failed the run"] if outcome.exits_as_failed and not outcome.failed else []
 
 
-def _write(name: str, record: Record, wrong_rows: dict[str, Path], path: Path) -> None:
-    if name == "json":
-        write_record(record, path)
-    elif name == "html":
+def _paths(config: pytest.Config) -> dict[str, Path]:
+    # The record goes last, so that it is never green unless everything else was written.
+    return {kind: path for kind in ("html", "markdown", "json") if (path := output(config, kind))}
+
+
+def _write(record: Record, paths: dict[str, Path]) -> None:
+    """One output that cannot be written fails the run, and the others then say so."""
+    for kind, path in paths.items():
+        try:
+            _write_one(kind, record, path)
+        except OSError as error:
+            record.verdict = "failed"
+            record.reasons.append(_unwritten(path, error))
+            _write(record, {other: paths[other] for other in paths if other != kind})
+            return
+
+
+def _write_one(kind: str, record: Record, path: Path) -> None:
+    if kind == "html":
         from ..report.html import render_html
 
         write_text(path, render_html(record))
-    elif name == "markdown":
+    elif kind == "markdown":
         from ..report.markdown import render_markdown
 
         write_text(path, render_markdown(record))
-    elif wrong_rows:
+    else:
+        write_record(record, path)
+
+
+def _write_wrong_rows(found: list[Findings], config: pytest.Config) -> list[str]:
+    """Returns a note, if there was nothing to write."""
+    path = output(config, "errors")
+    parts = [(name, Path(part)) for each in found for name, part in each.wrong_rows.items()]
+    try:
+        if path is None or any(each.errors_path_is_source for each in found):
+            return []
+        if not parts:
+            return [f"{path.name} was not written, as no predicted labels were read row by row"]
         from ..explain.export import write_errors
 
-        write_errors(wrong_rows, path)
-    else:
-        record.notes.append(f"{path.name} was not written, as no predicted labels were read row by row")
+        write_errors(dict(parts), path)
+        config.stash[_WRONG_ROWS] = path
+        return []
+    finally:
+        for _, part in parts:
+            part.unlink(missing_ok=True)
+
+
+def _add_step_summary(record: Record, config: pytest.Config) -> None:
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    if not (summary and _is_github()) or config.getoption("collectonly"):
+        return
+    from ..report.markdown import render_markdown
+
+    try:
+        with Path(summary).open("a", encoding="utf-8") as file:
+            file.write(f"\n{render_markdown(record)}\n")
+    except OSError as error:
+        record.notes.append(_unwritten("the step summary", error))
+
+
+def _unwritten(what: object, error: OSError) -> str:
+    return f"{what} could not be written: {error.strerror or error}"
 
 
 def _is_github() -> bool:
@@ -123,8 +163,11 @@ def summarise(record: Record, terminal: "TerminalReporter") -> None:
     terminal.section("modelgate")
     for line, colour in summary_lines(record, shutil.get_terminal_size().columns):
         terminal.write_line(line, **({colour: True} if colour else {}))
-    for name, title in (("html", "report"), ("errors", "wrong rows")):
-        if (path := output(config, name)) and path.exists():
+    for title, path in (
+        ("report", output(config, "html")),
+        ("wrong rows", config.stash.get(_WRONG_ROWS, None)),
+    ):
+        if path and path.exists():
             terminal.write_line(one_line(f"{title}: {relative(path, start)}"))
     if _is_github():
         from ..report.annotations import annotations

@@ -25,6 +25,7 @@ class Recorder:
         self._failed: dict[str, None] = {}
         self._was_interrupted = False
         self._record: Record | None = None
+        self._session: pytest.Session | None = None
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         key, has_run, findings = getattr(report, "modelgate", (report.nodeid, False, None))
@@ -51,7 +52,7 @@ class Recorder:
             return
         from .outputs import Outcome, publish
 
-        gaps = list(dict.fromkeys(self.collection.gaps))
+        gaps = self.collection.gaps()
         if (
             self._was_interrupted
             or session.shouldstop
@@ -70,7 +71,7 @@ class Recorder:
             gaps,
             session.exitstatus == pytest.ExitCode.TESTS_FAILED,
         )
-        self._record = publish(outcome, self.config)
+        self._record, self._session = publish(outcome, self.config), session
         if self._record.verdict == "failed" and session.exitstatus in _EXPECTED_EXITS:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -79,3 +80,10 @@ class Recorder:
             from .outputs import summarise
 
             summarise(self._record, terminalreporter)
+
+    def pytest_unconfigure(self) -> None:
+        """Another plugin can still fail the run after the record is written."""
+        if self._record and self._record.verdict == "passed" and self._session and self._session.exitstatus:
+            from .outputs import retract
+
+            retract(self._record, f"pytest exited with code {self._session.exitstatus:d}", self.config)

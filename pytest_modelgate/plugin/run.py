@@ -35,6 +35,7 @@ class Loaded:
     file: str
     evaluation: Evaluation
     fingerprints: Future[list[record.Fingerprint]] | None
+    gate_file: record.Fingerprint | None = None
     is_described: bool = False
 
 
@@ -92,11 +93,18 @@ class Run:
         self.findings.no_baseline |= evaluation.may_lack_baseline and lacks_baseline(
             gate.keys, evaluation.dataset
         )
+        self._record_inputs(loaded)
         return checks
 
-    def describe(
-        self, loaded: Loaded, gates: Sequence[spec.Placed[spec.Gate]], own: Sequence[record.Fingerprint] = ()
-    ) -> None:
+    def _record_inputs(self, loaded: Loaded) -> None:
+        """Every xdist worker does this, since each reads the sources for itself."""
+        hashes, loaded.fingerprints = loaded.fingerprints, None
+        if hashes:
+            own = [loaded.gate_file] if loaded.gate_file else []
+            with self.working_on("hashing files"):
+                self.findings.inputs.append(record.Inputs(loaded.file, own + hashes.result()))
+
+    def describe(self, loaded: Loaded, gates: Sequence[spec.Placed[spec.Gate]]) -> None:
         """Record, once, what belongs to the dataset and not to any one gate."""
         if loaded.is_described:
             return
@@ -112,8 +120,6 @@ class Run:
                 findings.analyses.append(evaluation.analysis(loaded.file, gates))
             if output(self.config, "errors"):
                 self._save_wrong_rows(loaded)
-            if loaded.fingerprints:
-                findings.inputs.append(record.Inputs(loaded.file, [*own, *loaded.fingerprints.result()]))
         if evaluation.dataset.is_merged:
             findings.notes.append(
                 f"{loaded.file}: rows stay on the Spark cluster, so wrong rows and weak slices are unavailable"
@@ -138,7 +144,8 @@ class Run:
             if isinstance(error, ModelgateError):
                 report.longrepr = failure_text([check])
         # A gate that was skipped for want of a baseline has its say in its checks.
-        has_run = call.when == "call" and (not report.skipped or bool(findings.checks))
+        lacks_only_baseline = is_gate and {check.status for check in findings.checks} == {"skipped"}
+        has_run = call.when == "call" and (not report.skipped or lacks_only_baseline)
         encoded = msgspec.json.encode(findings).decode()
         report.modelgate = item.stash.get(KEY, item.nodeid), has_run or report.failed, encoded  # type: ignore[attr-defined]
 
