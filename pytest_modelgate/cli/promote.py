@@ -1,5 +1,7 @@
 """`modelgate promote`: the predictions of a verified run become the baseline."""
 
+import glob
+from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -49,18 +51,12 @@ class _Promotion:
     def __init__(self, document: spec.Document, recorded: Inputs, root: Path) -> None:
         self.inputs, self.folder = replace(document, sets={}, model=None), (root / recorded.file).parent
         self.measures = document.gates
-        self.source, by_role = (
-            self.inputs.sources["baseline"],
-            {each.role: each for each in recorded.fingerprints},
-        )
+        self.source = self.inputs.sources["baseline"]
+        by_role = {each.role: each for each in recorded.fingerprints}
         path = self.source.path
-        if path is None or "://" in path or (self.folder / path).is_dir() or "*" in path:
+        if path is None or not _is_one_file(path, self.folder):
             raise ModelgateError(f"the baseline of {recorded.file} must be one local file to be promoted to")
         self.target = self.folder / path
-        if self.target.exists() and "baseline" not in by_role:
-            raise ModelgateError(
-                f"{self.target} has appeared since the run, which never compared with it: run the gates again"
-            )
         self.objects = {}
         for role, source in self.inputs.sources.items():
             if role != "baseline" and not by_role[role].files:
@@ -84,7 +80,7 @@ class _Promotion:
         write_table(table, scratch, self.source)
         as_written = replace(self.inputs, baseline=replace(self.source, path=str(scratch)))
         try:
-            _check_same_model(load(as_written, self.folder, self.objects))
+            _check_same_model(load(as_written, self.folder, self.objects), self.measures)
         except ModelgateError as error:
             cause = str(error).replace(str(scratch), str(self.target))
             raise ModelgateError(
@@ -93,11 +89,26 @@ class _Promotion:
         return table.height
 
 
-def _check_same_model(dataset: Dataset) -> None:
+def _is_one_file(path: str, folder: Path) -> bool:
+    if (folder / path).exists():
+        return (folder / path).is_file()
+    return "://" not in path and not glob.has_magic(path)
+
+
+def _check_same_model(dataset: Dataset, measures: Collection[spec.Measure]) -> None:
     model, copy = dataset.outputs["predictions"], dataset.outputs["baseline"]
     if model.has("labels") and not np.array_equal(model.labels(None), copy.labels(None)):
         raise ModelgateError(
             "its labels would differ; remove threshold from baseline, since the labels are saved"
         )
-    if model.score is not None and copy.score is not None and not np.allclose(model.score, copy.score):
+    if model.score is None or (copy.score is None and copy.sheet.named.get("score") == []):
+        return
+    if copy.score is None:
+        raise ModelgateError("its scores would be lost; give baseline the score columns of predictions")
+    if not np.allclose(model.score, copy.score):
         raise ModelgateError("its scores would differ; give baseline the score_type of predictions")
+    for threshold in (measure.threshold for measure in measures if measure.threshold is not None):
+        if not np.array_equal(model.labels(threshold), copy.labels(threshold)):
+            raise ModelgateError(
+                f"text cannot hold the precision at which its scores meet {threshold}; make it a Parquet file"
+            )

@@ -2,7 +2,7 @@
 
 from pathlib import Path, PurePosixPath
 
-from ..data.fingerprints import fingerprint
+from ..data.fingerprints import ABSENT, fingerprint
 from ..errors import ModelgateError
 from ..judge.verdict import today
 from ..record import BLOCKING, Fingerprint, Record, read_record
@@ -13,9 +13,8 @@ def verify(record: Path, root: Path, model: Path | None) -> None:
     run = read_record(record)
     check_verdict(run)
     if model is None:
-        print(
-            f"verified: the run passed, and nothing has changed in its {counted(check_files(run, root), 'file')}"
-        )
+        files = counted(check_files(run, root), "file")
+        print(f"verified: the run passed, and nothing has changed in its {files}")
         for each in _fingerprints(run):
             if not each.files:
                 print(one_line(f"not covered: {each.role} ({each.path}) is not a local file"))
@@ -24,6 +23,7 @@ def verify(record: Path, root: Path, model: Path | None) -> None:
     else:
         _check_model(run, model)
         print(one_line(f"verified: the run passed, and {model} is the model that it was tied to"))
+    print(one_line(f"gates from: {listing(dict.fromkeys(check.file for check in run.checks))}"))
     if run.no_baseline:
         print("note: the run had no baseline, so limits on the change were skipped")
 
@@ -65,7 +65,7 @@ def check_files(run: Record, root: Path) -> int:
             raise ModelgateError(
                 f"{listing(changed)} ({then.role}) changed since the run: run the gates again"
             )
-        checked.update(then.files)
+        checked.update(name for name, digest in then.files.items() if digest != ABSENT)
     return len(checked)
 
 
@@ -76,7 +76,7 @@ def _check_model(run: Record, model: Path) -> None:
             "the run was tied to no model: set model in the gate file, and run the gates again"
         )
     here = Path.cwd()
-    if _contents(fingerprint("model", str(model), here, here)) not in map(_contents, tied):
+    if _contents(fingerprint("model", str(model), here, here / model)) not in map(_contents, tied):
         raise ModelgateError(
             f"{model} is not the model of this run, which was {listing([each.path for each in tied])}"
         )

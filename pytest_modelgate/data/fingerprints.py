@@ -11,14 +11,16 @@ from ..spec import Inputs
 from .opening import location
 from .tables import MissingSource, local_files, shown
 
+#: In place of a SHA-256, for a baseline that does not exist yet.
+ABSENT = "absent"
+
 
 def model_files(path: Path) -> list[Path]:
     """Every file of a model, hidden ones too, since any of them may change what it does."""
     files = [path]
     if path.is_dir():
-        files = sorted(
-            Path(folder, name) for folder, _, names in os.walk(path, followlinks=True) for name in names
-        )
+        walk = os.walk(path, onerror=_refuse_unreadable, followlinks=True)
+        files = sorted(Path(folder, name) for folder, _, names in walk for name in names)
     if not files or not files[0].is_file():
         raise ModelgateError(
             f"the model {path} is missing or empty; save it before the gates run, or correct the path"
@@ -26,32 +28,33 @@ def model_files(path: Path) -> list[Path]:
     return files
 
 
+def _refuse_unreadable(error: OSError) -> None:
+    raise ModelgateError(f"{error.filename} cannot be read: {error.strerror}")
+
+
 def fingerprint(role: str, path: str, folder: Path, start: Path) -> Fingerprint:
     """`path` is relative to `folder`, and the result to `start`."""
-    files = model_files(folder / path) if role == "model" else local_files(path, folder)
-    if not files:
-        return Fingerprint(role, shown(path), {})
+    place = relative(folder / path, start)
     try:
-        return Fingerprint(
-            role, relative(folder / path, start), {relative(file, start): sha256(file) for file in files}
-        )
+        files = model_files(folder / path) if role == "model" else local_files(path, folder)
+        digests = {relative(file, start): sha256(file) for file in files}
+    except MissingSource:
+        if role != "baseline":
+            raise
+        # A run that went without a baseline says nothing about one that appears later.
+        digests = {place: ABSENT}
     except OSError as error:
         raise ModelgateError(f"{path} cannot be read: {error.strerror}") from None
+    return Fingerprint(role, place if digests else shown(path), digests)
 
 
 def fingerprints(
     inputs: Inputs, folder: Path, objects: Mapping[str, object], start: Path
 ) -> list[Fingerprint]:
-    found = []
-    for role, source in inputs.sources.items():
-        path = location(source, objects)
-        try:
-            found.append(
-                Fingerprint(role, f"fixture {source.fixture}", {})
-                if path is None
-                else fingerprint(role, path, folder, start)
-            )
-        except MissingSource:
-            # Reading decides whether a run may go without it.
-            continue
+    found = [
+        Fingerprint(role, f"fixture {source.fixture}", {})
+        if (path := location(source, objects)) is None
+        else fingerprint(role, path, folder, start)
+        for role, source in inputs.sources.items()
+    ]
     return found if inputs.model is None else [*found, fingerprint("model", inputs.model, folder, start)]

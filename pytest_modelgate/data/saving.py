@@ -84,13 +84,20 @@ def write_table(table: pl.DataFrame, path: Path, source: Source) -> None:
         else:
             table.write_csv(buffer, separator="," if kind == "csv" else "\t")
         if source.encoding:
-            buffer = io.BytesIO(buffer.getvalue().decode().encode(source.encoding))
+            buffer = io.BytesIO(_encoded(buffer.getvalue().decode(), source.encoding))
     else:
         raise ModelgateError(
             f"a baseline is written as CSV, TSV, Parquet, Arrow or JSON, and {source.path} is none of them"
         )
     is_gzipped = (source.path or "").lower().endswith((".gz", ".gzip"))
     path.write_bytes(gzip.compress(buffer.getbuffer(), 6, mtime=0) if is_gzipped else buffer.getbuffer())
+
+
+def _encoded(text: str, encoding: str) -> bytes:
+    try:
+        return text.encode(encoding)
+    except (UnicodeError, LookupError) as error:
+        raise ModelgateError(f"the baseline cannot be written as {encoding}: {error}") from None
 
 
 def _for_text(column: pl.Series) -> pl.Series:
