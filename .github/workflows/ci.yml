@@ -1,0 +1,105 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions: {}
+
+jobs:
+  test:
+    name: Python ${{ matrix.python }}, pytest ${{ matrix.pytest }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - {python: "3.11", pytest: "8.0"}
+          - {python: "3.14", pytest: "9"}
+    steps:
+      - uses: actions/checkout@v7.0.1
+        with:
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@v10.0.1
+        with:
+          python-version: ${{ matrix.python }}
+      - run: uv run --group lint ruff check .
+      - run: uv run --group lint ruff format --check .
+      - run: uv run --group lint mypy
+      - run: uv run --group lint mypy action
+      - run: uv run --group lint lint-imports
+      - run: uv run --group lint zizmor --offline --config .github/zizmor.yml .github action.yml examples/deploy/github-workflow.yml
+      # After mypy, since the annotations name a class that pytest made public in 8.4.
+      - name: Choose pytest's version
+        env:
+          VERSION: ${{ matrix.pytest }}
+        run: uv add --dev "pytest==$VERSION.*"
+      - name: See that the browser test will not be skipped
+        run: chromium --version
+      - run: uv run pytest
+
+  spark:
+    name: Spark
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v7.0.1
+        with:
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@v10.0.1
+        with:
+          python-version: "3.11"
+      - name: Test with the runner's Java 17
+        run: JAVA_HOME="${JAVA_HOME_17_X64:?}" uv run --extra spark pytest tests_spark
+
+  wheel:
+    name: Wheel
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v7.0.1
+        with:
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@v10.0.1
+        with:
+          python-version: "3.14"
+      - run: uv build --wheel
+      - name: Run the example from the wheel, outside the checkout
+        run: |
+          cp -r examples/breast_cancer "$RUNNER_TEMP/example"
+          cd "$RUNNER_TEMP/example"
+          uv venv
+          uv pip install "$GITHUB_WORKSPACE"/dist/*.whl
+          .venv/bin/pytest modelgate.yaml --modelgate-html=report.html --modelgate-json=record.json
+          .venv/bin/modelgate verify record.json
+
+  action:
+    name: Action
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7.0.0
+        with:
+          python-version: "3.14"
+      - id: gates
+        uses: ./ # zizmor: ignore[self-repository] the checkout is what is under test
+        with:
+          gates: examples/breast_cancer/modelgate.yaml
+      - name: Check the outputs
+        env:
+          VERDICT: ${{ steps.gates.outputs.verdict }}
+          REPORT_URL: ${{ steps.gates.outputs.report-url }}
+          RECORD: ${{ steps.gates.outputs.record }}
+        run: |
+          test "$VERDICT" = passed
+          test -n "$REPORT_URL"
+          modelgate verify "$RECORD"

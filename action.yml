@@ -1,0 +1,82 @@
+name: Model gates
+description: Run pytest-modelgate's gates, upload the report and the record, and fail unless the verdict is passed.
+branding:
+  icon: shield
+  color: green
+
+inputs:
+  gates:
+    description: Gate files, test files or folders, one a line. By default, every gate that pytest finds.
+    default: ""
+  working-directory:
+    description: Where pytest starts.
+    default: .
+  no-baseline:
+    description: If true, a baseline that does not exist yet skips limits on the change instead of failing them.
+    default: "false"
+  pytest-args:
+    description: More arguments for pytest, quoted as in a shell. Nothing in them is expanded.
+    default: ""
+  name:
+    description: Names the artifacts and the comment. Each use in one workflow run needs its own.
+    default: modelgate
+  comment:
+    description: "If true, keep one comment on the pull request up to date. Needs pull-requests: write."
+    default: "false"
+  github-token:
+    description: The token for the comment.
+    default: ${{ github.token }}
+
+outputs:
+  verdict:
+    description: passed, failed or incomplete.
+    value: ${{ steps.gates.outputs.verdict }}
+  report-url:
+    description: Where a signed-in user can open the HTML report.
+    value: ${{ steps.report.outputs.artifact-url }}
+  record:
+    description: The path of the record, for modelgate verify later in the same job.
+    value: ${{ steps.gates.outputs.record }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install pytest-modelgate
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/install.sh"
+
+    - name: Run the gates
+      id: gates
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        MODELGATE_GATES: ${{ inputs.gates }}
+        MODELGATE_NO_BASELINE: ${{ inputs.no-baseline }}
+        MODELGATE_PYTEST_ARGS: ${{ inputs.pytest-args }}
+        MODELGATE_NAME: ${{ inputs.name }}
+      run: python "$GITHUB_ACTION_PATH/action/run_gates.py"
+
+    - name: Upload the report
+      id: report
+      if: ${{ !cancelled() && steps.gates.outputs.report }}
+      uses: actions/upload-artifact@v7.0.0
+      with:
+        path: ${{ steps.gates.outputs.report }}
+        archive: false
+
+    - name: Upload the record
+      if: ${{ !cancelled() && steps.gates.outputs.record }}
+      uses: actions/upload-artifact@v7.0.0
+      with:
+        name: ${{ inputs.name }}-record
+        path: ${{ steps.gates.outputs.record }}
+
+    - name: Comment on the pull request
+      if: ${{ !cancelled() && inputs.comment == 'true' }}
+      shell: bash
+      env:
+        MODELGATE_NAME: ${{ inputs.name }}
+        MODELGATE_SUMMARY: ${{ steps.gates.outputs.summary }}
+        MODELGATE_REPORT_URL: ${{ steps.report.outputs.artifact-url }}
+        MODELGATE_TOKEN: ${{ inputs.github-token }}
+      run: python "$GITHUB_ACTION_PATH/action/comment.py"

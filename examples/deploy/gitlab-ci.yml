@@ -1,0 +1,44 @@
+# Copy to .gitlab-ci.yml. Start the first pipeline by hand, with FIRST_RUN set to true.
+workflow:
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+
+variables:
+  GIT_DEPTH: "0"
+  FIRST_RUN: {value: "false", description: There is no baseline yet}
+
+default:
+  image: python:3.13
+  before_script:
+    - pip install -r requirements.txt
+    - git fetch origin '+refs/heads/*:refs/remotes/origin/*'
+    - ./baseline.sh restore
+
+gate:
+  stage: test
+  script:
+    - python train.py
+    - python predict.py
+    - if [ "$FIRST_RUN" = true ]; then export PYTEST_ADDOPTS=--modelgate-no-baseline; fi
+    - pytest -m modelgate --modelgate-json=record.json --modelgate-html=report.html --junitxml=junit.xml -o junit_family=xunit1
+    # pytest exits with 0 after a partial run, and this does not.
+    - modelgate verify record.json
+  artifacts:
+    when: always
+    paths: [build, record.json, report.html]
+    reports:
+      junit: junit.xml
+
+deploy:
+  stage: deploy
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  environment: production
+  resource_group: production
+  script:
+    - modelgate verify record.json
+    - modelgate promote record.json
+    - ./deploy.sh
+    # The project must allow its job token to push.
+    - ./baseline.sh publish
