@@ -79,6 +79,8 @@ class Dataset:
     def constant_samples(self, name: str, view: View) -> list[Sample]:
         """The same slices, as answered by the model that ignores its input."""
         whole, outputs = self.whole(name, view), self.outputs[name]
+        if not whole.rows.total:
+            raise ModelgateError("every row has a weight or count of zero")
         constants = [sample.constant_like(whole) for sample in self.samples(name, view)]
         if view.threshold is not None and outputs.score_type != "raw":
             for constant in constants:

@@ -95,7 +95,7 @@ class Outputs:
 
     def has(self, need: Need) -> bool:
         try:
-            self.labels(None) if need == "labels" else self.check_scores(need)
+            self._labels_from(self.cut_off(None), slice(1)) if need == "labels" else self.check_scores(need)
         except ModelgateError:
             return False
         return True
@@ -141,10 +141,12 @@ class Outputs:
 
     def labels(self, threshold: Threshold | None) -> Array:
         """With a gate's threshold, or else the model's own."""
-        cut_off = self.cut_off(threshold)
+        return self._labels_from(self.cut_off(threshold), slice(None))
+
+    def _labels_from(self, cut_off: Threshold | None, rows: slice) -> Array:
         if cut_off is None and self.predicted is not None:
-            return self.predicted
-        score = self.check_scores("scores")
+            return self.predicted[rows]
+        score = self.check_scores("scores")[rows]
         if cut_off is None:
             return top_class(score, self.vocabulary.labels)
         return self.cut(score, cut_off)

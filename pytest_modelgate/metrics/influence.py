@@ -67,7 +67,7 @@ class RowInfluence(Influence):
     scale: float = 1.0
 
     def per_row(self) -> Array:
-        if self.centre == 0 and self.scale == 1:
+        if self.centre == 0 and self.scale == 1 and self.values.dtype != bool:
             return self.values
         return (self.values - self.centre) * self.scale
 

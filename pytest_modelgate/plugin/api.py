@@ -11,7 +11,9 @@ import pytest
 from .. import spec
 from ..errors import ModelgateError
 from ..files import relative
-from ..judge.readings import Reading, read_whole
+from ..judge.limits import TOLERANCE
+from ..judge.plan import Plan
+from ..judge.readings import Reader, Reading
 from ..metrics import METRICS, Undefined
 from ..record import Check
 from ..text import listing, one_line
@@ -46,10 +48,16 @@ class Predictions:
         measure = spec.parse_measure({"metric": metric, **keys}, dataset.inputs)
         if of not in dataset.outputs:
             raise ModelgateError(f"there is no set called {of}; the sets are {listing(dataset.outputs)}")
+        plan = Plan(dataset, measure, of, "baseline" if METRICS[metric].compares_sets else None)
         try:
-            return read_whole(dataset, measure, of, "baseline" if METRICS[metric].compares_sets else None)
+            reading = Reader(plan).read(0)
         except Undefined as error:
             raise ModelgateError(f"{metric} is undefined: {error}") from error.__cause__
+        if reading.rounding[0] > TOLERANCE:
+            raise ModelgateError(
+                f"{metric} rests on scores that Spark has rounded: use check, which allows for that"
+            )
+        return reading
 
 
 class Modelgate:

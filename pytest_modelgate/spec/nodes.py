@@ -10,7 +10,10 @@ from ..errors import ModelgateError
 MOST_BYTES = 1_000_000
 MOST_DEPTH = 20
 MOST_VALUES = 200_000
-_UNSEEN = {b"\t": "indent with spaces, not tabs", "\xa0".encode(): "replace its no-break spaces with plain ones"}
+_UNSEEN = {
+    b"\t": "indent with spaces, not tabs",
+    "\xa0".encode(): "replace its no-break spaces with plain ones",
+}
 
 
 class Problem(ModelgateError):

@@ -258,3 +258,16 @@ def test_a_warning_or_a_waiver_excuses_a_miss_visibly(run):
     outcome.result.assert_outcomes(passed=2, failed=1)
     assert outcome.checks[1]["waiver"] == {"until": str(today()), "reason": "relabelling"}
     assert "the waiver ran out" in outcome.output
+
+
+def test_degenerate_rows_give_a_check_and_no_crash(run):
+    one_row = gates(
+        "metric: exact_match, max_regression: 0",
+        task="multilabel",
+        baseline="{path: p.csv, columns: {predicted: old}}",
+    )
+    assert run(one_row, {"p.csv": "y_true,y_pred,old\n[a],[b],[b]\n"}).statuses == ["passed"]
+    weightless = gates(
+        "metric: mae, against: trivial, min_improvement: 0", task="regression", columns="{weight: w}"
+    )
+    assert "weight or count of zero" in run(weightless, {"p.csv": "y_true,y_pred,w\n1,2,0\n"}).refusal

@@ -1,0 +1,75 @@
+"""Every figure of docs/performance.md and docs/statistics.md, as Markdown tables.
+
+python -m benchmarks [GROUP ...] [-k TEXT]
+"""
+
+import argparse
+import multiprocessing
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from .timing import in_turn
+
+# On Linux a child's peak memory starts from its parent's, so this process stays small and never holds data.
+_GROUPS = ("reference", "scale", "formats", "features", "tasks", "interfaces")
+
+
+def _titles(group: str) -> list[str]:
+    from .jobs import GROUPS
+
+    return list(GROUPS[group])
+
+
+def _prepare(group: str, title: str, folder: Path) -> list[tuple[str, ...]]:
+    from .jobs import GROUPS
+
+    job = GROUPS[group][title]
+    job.write(folder)
+    return [job.command, ("script.py",)] if job.script else [job.command]
+
+
+def processes(group: str, wanted: str) -> None:
+    print("| Job | pytest-modelgate | The script | Times as fast |\n|---|---|---|---|")
+    with multiprocessing.Pool(1, maxtasksperchild=1) as pool:
+        for title in pool.apply(_titles, [group]):
+            if wanted in title:
+                with tempfile.TemporaryDirectory() as name:
+                    ours, *peer = in_turn(pool.apply(_prepare, [group, title, Path(name)]), Path(name))
+                against = f"{peer[0]} | {peer[0].seconds / ours.seconds:.1f}" if peer else " | "
+                print(f"| {title} | {ours} | {against} |", flush=True)
+
+
+def idle() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        (Path(name) / "test_other.py").write_text("def test_other():\n    assert 1 + 1 == 2\n")
+        commands = [("-m", "pytest", "-q"), ("-m", "pytest", "-q", "-p", "no:modelgate")]
+        loaded, absent = in_turn(commands, Path(name), most_rounds=40)
+    print(
+        f"A run without gates: {1000 * loaded.seconds:.0f} ms with the plugin, {1000 * absent.seconds:.0f} ms without."
+    )
+
+
+def main() -> None:
+    everything = (*_GROUPS, "idle", "memory", "cluster", "simulation")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(everything)}")
+    parser.add_argument("-k", default="", metavar="TEXT", help="only jobs whose title holds this")
+    options = parser.parse_args()
+    for group in options.groups or everything:
+        print(f"\n## {group}\n", flush=True)
+        if group == "idle":
+            idle()
+        elif group in ("memory", "cluster"):
+            subprocess.run(
+                [sys.executable, "-m", "pytest", "-qs", Path(__file__).with_name(f"{group}.py")], check=True
+            )
+        elif group == "simulation":
+            subprocess.run([sys.executable, "-m", "benchmarks.simulation"], check=True)
+        else:
+            processes(group, options.k)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,261 @@
+"""Each benchmark: its input files, our gate file, and a pandas + scikit-learn script for the same values."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+import pyarrow.parquet
+import yaml
+
+from . import inputs
+
+Gates = list[dict[str, object]]
+SIX = ["recall", "precision", "f1", "accuracy", "roc_auc", "log_loss"]
+TEN = [*SIX, "mcc", "jaccard", "average_precision", "brier"]
+_FUNCTIONS = {
+    "log_loss": "log_loss",
+    "mcc": "matthews_corrcoef",
+    "brier": "brier_score_loss",
+    "mae": "mean_absolute_error",
+    "rmse": "root_mean_squared_error",
+    "mape": "mean_absolute_percentage_error",
+    "median_ae": "median_absolute_error",
+    "max_error": "max_error",
+}
+_OF_SCORES = ("roc_auc", "log_loss", "average_precision", "brier")
+_READERS = {
+    ".parquet": "pd.read_parquet({})",
+    ".arrow": "pd.read_feather({})",
+    ".json": "pd.read_json({})",
+    ".jsonl": "pd.read_json({}, lines=True)",
+    ".npz": "pd.DataFrame(dict(np.load({})))",
+    ".xlsx": "pd.read_excel({})",
+}
+
+
+@dataclass
+class Job:
+    #: By file name, what makes the frame. The first is the predictions.
+    files: dict[str, Callable[[], pl.DataFrame]]
+    gates: Gates
+    #: Lines that follow the reading of the predictions into `df`. Empty where there is no peer.
+    script: str
+    keys: dict[str, object] = field(default_factory=dict)
+    #: What follows `python`.
+    command: tuple[str, ...] = ("-m", "pytest", "-q", "modelgate.yaml", "--modelgate-html=report.html")
+    test: str = ""
+
+    def write(self, folder: Path) -> None:
+        for name, make in self.files.items():
+            inputs.save(make(), folder / name)
+        first = next(iter(self.files))
+        (folder / "modelgate.yaml").write_text(
+            yaml.safe_dump({"predictions": first, **self.keys, "gates": self.gates})
+        )
+        reader = _READERS.get(Path(first).suffix, "pd.read_csv({})").format(repr(first))
+        imports = "import numpy as np\nimport pandas as pd\nfrom sklearn import metrics as m\n"
+        (folder / "script.py").write_text(f"{imports}df = {reader}\n{self.script}\n")
+        (folder / "test_model.py").write_text(self.test)
+
+
+def _gates(metrics: list[str], **keys: object) -> Gates:
+    lower = ("log_loss", "brier", "mae", "rmse", "mape", "median_ae", "max_error")
+    limits = (
+        {"max": 0.9 if name in lower[:2] else 100} if name in lower else {"min": 0.3} for name in metrics
+    )
+    return [{"metric": name, **limit, **keys} for name, limit in zip(metrics, limits, strict=True)]
+
+
+def _values(metrics: list[str], rows: str = "df", suffix: str = "", more: str = "") -> str:
+    calls = (
+        f"m.{_FUNCTIONS.get(name, name + '_score')}({rows}.y_true, "
+        f"{rows}.{'y_score' if name in _OF_SCORES else 'y_pred'}{suffix}{more})"
+        for name in metrics
+    )
+    return f"print({', '.join(calls)})"
+
+
+def reference(rows: int, extension: str, change: Callable[[pl.DataFrame], pl.DataFrame] = lambda f: f) -> Job:
+    return Job({f"p.{extension}": lambda: change(inputs.reference(rows))}, _gates(SIX), _values(SIX))
+
+
+def varied(job: Job, **changes: object) -> Job:
+    return Job(**{**vars(job), **changes})
+
+
+def with_baseline(rows: int, regions: int, text_ids: bool = False) -> Job:
+    def frame() -> pl.DataFrame:
+        made = inputs.reference(rows, regions=regions)
+        return inputs.with_text_ids(made) if text_ids else made
+
+    metrics = TEN if regions > 1 else SIX
+    script = (
+        "df = df.merge(pd.read_csv('b.csv'), on='id', suffixes=('', '_old'), validate='1:1')\n"
+        f"for _, rows in df.groupby('region'):\n    {_values(metrics, 'rows')}\n    {_values(metrics, 'rows', '_old')}"
+    )
+    by = {"by": "region"} if regions > 1 else {}
+    gates = [{"metric": name, "max_regression": 0.05, "judge": "best_case", **by} for name in metrics]
+    files = {"p.csv": frame, "b.csv": lambda: inputs.shuffled_baseline(frame())}
+    return Job(files, gates, script, {"baseline": "b.csv"})
+
+
+def slices(rows: int, count: int) -> Job:
+    metrics = ["accuracy", "recall"]
+    script = f"for _, rows in df.groupby('region'):\n    {_values(metrics, 'rows')}"
+    return Job({"p.csv": lambda: inputs.reference(rows, regions=count)}, _gates(metrics, by="region"), script)
+
+
+def many_gates(rows: int, count: int) -> Job:
+    cutoffs = [0.1 + 0.5 * k / count for k in range(count)]
+    script = f"for cut in {cutoffs}:\n    print(m.recall_score(df.y_true, df.y_score >= cut))"
+    gates: Gates = [{"metric": "recall", "threshold": cut, "min": 0.3} for cut in cutoffs]
+    return Job({"p.csv": lambda: inputs.reference(rows)}, gates, script)
+
+
+def many_classes(rows: int, classes: int) -> Job:
+    gates: Gates = [
+        *_gates(["f1", "roc_auc"], average="macro"),
+        {"metric": "recall", "per_class": True, "min": 0.01},
+        {"metric": "top_k_accuracy", "k": 5, "min": 0.3},
+        {"metric": "log_loss", "max": 9},
+    ]
+    script = (
+        "y, s = df.y_true, np.stack(df.y_score)\n"
+        "print(m.f1_score(y, s.argmax(1), average='macro'), m.recall_score(y, s.argmax(1), average=None))\n"
+        "print(m.roc_auc_score(y, s, multi_class='ovr'), m.top_k_accuracy_score(y, s, k=5), m.log_loss(y, s))"
+    )
+    return Job({"p.parquet": lambda: inputs.many_classes(rows, classes)}, gates, script)
+
+
+def weighted(rows: int) -> Job:
+    job = reference(rows, "csv", lambda frame: frame.with_columns(w=(pl.col("id").hash() % 1000 + 1) / 100))
+    return varied(job, keys={"columns": {"weight": "w"}}, script=_values(SIX, more=", sample_weight=df.w"))
+
+
+def grouped(rows: int) -> Job:
+    job = reference(rows, "csv", lambda frame: frame.with_columns(patient=pl.col("id").hash() % (rows // 5)))
+    return varied(job, keys={"columns": {"group": "patient"}})
+
+
+def analysis(rows: int, with_report: bool) -> Job:
+    job = reference(rows, "parquet", lambda frame: inputs.with_features(frame, 10))
+    if with_report:
+        return varied(job, keys={"features": [f"f{k}" for k in range(10)]})
+    return varied(job, command=job.command[:-1])
+
+
+def multilabel(rows: int) -> Job:
+    columns = {role: {f"l{k}": f"{role[0]}{k}" for k in range(20)} for role in ("truth", "predicted")}
+    gates: Gates = [
+        *({"metric": "f1", "average": average, "min": 0.5} for average in ("micro", "macro")),
+        {"metric": "recall", "per_class": True, "min": 0.5},
+        {"metric": "exact_match", "min": 0.5},
+        {"metric": "hamming_loss", "max": 0.5},
+    ]
+    script = (
+        "y, p = df.filter(regex='^t').to_numpy(), df.filter(regex='^p').to_numpy()\n"
+        "print(m.f1_score(y, p, average='micro'), m.f1_score(y, p, average='macro'))\n"
+        "print(m.recall_score(y, p, average=None), m.accuracy_score(y, p), m.hamming_loss(y, p))"
+    )
+    return Job(
+        {"p.csv": lambda: inputs.multilabel(rows, 20)},
+        gates,
+        script,
+        {"task": "multilabel", "columns": columns},
+    )
+
+
+def regression(rows: int) -> Job:
+    metrics = ["mae", "rmse", "r2", "mape", "median_ae", "max_error"]
+    return Job(
+        {"p.csv": lambda: inputs.regression(rows)}, _gates(metrics), _values(metrics), {"task": "regression"}
+    )
+
+
+def fixture(rows: int) -> Job:
+    job = reference(rows, "csv")
+    checks = "".join(f"    modelgate.check(predictions, **{gate})\n" for gate in job.gates)
+    command = tuple(part.replace("modelgate.yaml", "test_model.py") for part in job.command)
+    test = f"def test_model(modelgate):\n    predictions = modelgate.load('p.csv')\n{checks}"
+    return varied(job, command=command, test=test)
+
+
+def with_options(job: Job, *options: str) -> Job:
+    return varied(job, command=(*job.command, *options))
+
+
+def command(rows: int, *arguments: str) -> Job:
+    return varied(reference(rows, "csv"), command=("-m", "pytest_modelgate.cli", *arguments))
+
+
+class Streamed(Job):
+    """The reference job on more rows than the script could hold."""
+
+    def write(self, folder: Path) -> None:
+        super().write(folder)
+        parts = (inputs.reference(10**7, seed, first_id=seed * 10**7).to_arrow() for seed in range(10))
+        with pyarrow.parquet.ParquetWriter(
+            folder / "p.parquet", inputs.reference(1).to_arrow().schema
+        ) as writer:
+            for part in parts:
+                writer.write_table(part)
+
+
+K, M = 1_000, 1_000_000
+GROUPS: dict[str, dict[str, Job]] = {
+    "reference": {
+        "10,000 rows, CSV": reference(10 * K, "csv"),
+        "1M rows, CSV": reference(M, "csv"),
+        "10M rows, Parquet": reference(10 * M, "parquet"),
+        "10M rows, CSV": reference(10 * M, "csv"),
+    },
+    "scale": {"100M rows, Parquet": Streamed(**vars(varied(reference(1, "parquet"), script="")))},
+    "formats": {
+        f"{rows:,} rows, {extension}": reference(rows, extension)
+        for extension in ("csv.gz", "parquet", "arrow", "json", "jsonl", "npz", "xlsx")
+        for rows in (10 * K, 100 * K if extension == "xlsx" else M)
+    },
+    "features": {
+        "shuffled baseline, 10 gates, 100 slices, 100,000 rows": with_baseline(100 * K, 100),
+        "shuffled baseline, 10 gates, 100 slices, 1M rows": with_baseline(M, 100),
+        "text ids and a shuffled baseline, 1M rows": with_baseline(M, 1, text_ids=True),
+        "text ids and a shuffled baseline, 10M rows": with_baseline(10 * M, 1, text_ids=True),
+        "1,000 slices, 100,000 rows": slices(100 * K, K),
+        "10,000 slices, 1M rows": slices(M, 10 * K),
+        "50 gates, 100,000 rows": many_gates(100 * K, 50),
+        "500 gates, 100,000 rows": many_gates(100 * K, 500),
+        "100 classes with scores, 50,000 rows": many_classes(50 * K, 100),
+        "1,000 classes with scores, 50,000 rows": many_classes(50 * K, K),
+        "300 unused columns, 10,000 rows": reference(
+            10 * K, "csv", lambda frame: inputs.with_features(frame, 300)
+        ),
+        "300 unused columns, 100,000 rows": reference(
+            100 * K, "csv", lambda frame: inputs.with_features(frame, 300)
+        ),
+        "weights, 1M rows": weighted(M),
+        "weights, 10M rows": weighted(10 * M),
+        "group, 1M rows": grouped(M),
+        "group, 10M rows": grouped(10 * M),
+        "10 features, no report, 1M rows": analysis(M, with_report=False),
+        "10 features, whole analysis, 1M rows": analysis(M, with_report=True),
+    },
+    "tasks": {
+        "20 labels, 10,000 rows": multilabel(10 * K),
+        "20 labels, 1M rows": multilabel(M),
+        "regression, 10,000 rows": regression(10 * K),
+        "regression, 1M rows": regression(M),
+        "regression, 10M rows": regression(10 * M),
+    },
+    "interfaces": {
+        f"{title}, {rows:,} rows": job
+        for rows in (10 * K, M)
+        for title, job in {
+            "the fixture": fixture(rows),
+            "with the record": with_options(reference(rows, "csv"), "--modelgate-json=record.json"),
+            "xdist, 2 workers": with_options(reference(rows, "csv"), "-n2"),
+            "modelgate init": command(rows, "init", "p.csv", "--force"),
+            "modelgate report": command(rows, "report", "p.csv"),
+        }.items()
+    },
+}
