@@ -35,10 +35,10 @@ def once(arguments: Sequence[str], folder: Path) -> Cost:
     return Cost(seconds, usage.ru_maxrss / 1e6)
 
 
-def in_turn(commands: Sequence[Sequence[str]], folder: Path, most_rounds: int = 5) -> list[Cost]:
+def in_turn(commands: Sequence[Sequence[str]], folder: Path, most_rounds: int = 9) -> list[Cost]:
     """Medians over rounds in which the commands take turns. A first round warms the caches, unless it is slow."""
     rounds = [[once(command, folder) for command in commands]]
-    affordable = int(20 / sum(cost.seconds for cost in rounds[0]))
+    affordable = int(25 / sum(cost.seconds for cost in rounds[0]))
     rounds = [
         [once(command, folder) for command in commands] for _ in range(min(most_rounds, affordable))
     ] or rounds

@@ -4,11 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .errors import ModelgateError
+from .importing import use_installed_bytecode
 
 if TYPE_CHECKING:
     from .metrics import register_metric
     from .plugin.api import Modelgate, Predictions
     from .record import Check
+
+use_installed_bytecode()
 
 __all__ = ["Check", "Modelgate", "ModelgateError", "Predictions", "register_metric"]
 

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from ..metrics import Array
+from ..metrics.arrays import code_type
 from .spelling import tidy
 
 # Text that starts with a letter, ends in no space and is all ASCII has only one spelling.
@@ -43,8 +44,12 @@ def places(wanted: pl.DataFrame, among: pl.DataFrame) -> Array | None:
     first, second = pl.DataFrame(left), pl.DataFrame(right)
     if first.equals(second):
         return None
-    joined = first.join(second.with_row_index("row"), on=list(left), how="left", maintain_order="left")
-    return np.asarray(joined["row"].cast(pl.Int64).fill_null(-1).to_numpy())
+    # Scattering the matches is quicker than having the join keep their order.
+    joined = first.lazy().with_row_index("wanted").join(second.lazy().with_row_index("found"), on=list(left))
+    matches = joined.select("wanted", "found").collect()
+    found = np.full(first.height, -1, code_type(second.height))
+    found[matches["wanted"].to_numpy()] = matches["found"].to_numpy()
+    return found
 
 
 def as_text(ids: pl.DataFrame, rows: Array) -> list[str]:

@@ -31,7 +31,7 @@ def pair(sheet: Sheet, main: Sheet) -> None:
             if rows.any()
         ]
         raise ModelgateError(f"{_both(sheet, main)} hold different rows: {'; '.join(gaps)}. {_remedy(sheet)}")
-    sheet.reorder(order)
+    sheet.reorder(order, main.ids)
 
 
 def _check_positions(sheet: Sheet, main: Sheet) -> None:

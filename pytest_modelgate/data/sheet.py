@@ -59,6 +59,7 @@ class Sheet:
         self._columns, self._length = frame.to_dict(), frame.height
         if "id" in self.roles:
             self.ids = self._unique_ids()
+            self.release("id")
 
     def _unique_ids(self) -> pl.DataFrame:
         ids = pl.DataFrame([self.keys(column, "id") for column in self.roles["id"].columns])
@@ -75,10 +76,10 @@ class Sheet:
             )
         return ids
 
-    def reorder(self, order: Array) -> None:
-        self._order = order
-        self._columns = {name: column.gather(order) for name, column in self._columns.items()}
-        self.ids = None if self.ids is None else self.ids[order]
+    def reorder(self, order: Array, ids: pl.DataFrame) -> None:
+        """`ids` are this sheet's own in the new order."""
+        self._order, self.ids = order, ids
+        self._columns = {name: column.rechunk().gather(order) for name, column in self._columns.items()}
 
     def column(self, name: str) -> pl.Series:
         if name not in self._columns:

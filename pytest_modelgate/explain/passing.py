@@ -9,12 +9,15 @@ import numpy as np
 from ..judge.gates import Judging
 from ..judge.limits import is_within
 from ..metrics import Array, Interval
+from ..metrics.arrays import distinct
 from ..record import BLOCKING, Check
 from .sweep import scored_samples, spaced, values_at, would_pass
 
 # How many cut-offs are tried for a gate that must be judged in full at each.
 _FULL_TRIALS = 12
 _MOST_VERIFIED_RANGES = 4
+# Beyond this, judging every interval again would take longer than the gates themselves.
+_MOST_VERIFIED_CHECKS = 40
 
 
 class Verdict(NamedTuple):
@@ -25,7 +28,7 @@ class Verdict(NamedTuple):
 
 def passing_ranges(verdicts: Sequence[Verdict], tried: Array, likeliest: float) -> list[Interval] | None:
     """None if the cut-off matters to no gate that can block. `likeliest` is always among those tried."""
-    tried = np.union1d(tried, np.array([likeliest], tried.dtype))
+    tried = distinct(tried, np.array([likeliest], tried.dtype))
     movable, is_lost = [], False
     for judging, checks in verdicts:
         if not (judging and _depends_on_cutoff(judging)):
@@ -41,6 +44,8 @@ def passing_ranges(verdicts: Sequence[Verdict], tried: Array, likeliest: float) 
         elif passes.any():
             passes[passes] = _swept(judging, checks, tried[passes])
             estimated += [judging] if judging.gate.judge != "estimate" else []
+    if sum(len(judging.plan.parts) for judging in estimated) > _MOST_VERIFIED_CHECKS:
+        estimated = []
     runs = _runs(tried, passes)
     if estimated or unswept:
         widest = sorted(runs, key=lambda run: (run[0] <= likeliest <= run[-1], len(run)))[
@@ -101,7 +106,7 @@ def _verified(gates: list[Judging], run: Array, trials: int, likeliest: float) -
         between = range(start, beyond, 1 if beyond > start else -1)
         return between[bisect_left(between, True, 1, key=lambda place: not passes(place)) - 1]
 
-    asked = np.union1d(spaced(np.arange(len(run)), trials), np.flatnonzero(run == likeliest))
+    asked = distinct(spaced(np.arange(len(run)), trials), np.flatnonzero(run == likeliest))
     neighbours = [-1, *asked.tolist(), len(run)]
     kept = []
     for places in _runs(np.arange(len(asked)), np.array([passes(place) for place in asked])):

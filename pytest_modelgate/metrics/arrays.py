@@ -10,6 +10,7 @@ Array = NDArray[Any]
 
 # Temporaries of this length stay in the processor's cache.
 _BLOCK = 1 << 16
+_FEW_CODES = 16
 
 
 def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
@@ -18,6 +19,12 @@ def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
 
 def totals(index: Array, size: int, values: Array | None = None) -> Array:
     """The sum of `values`, or the number of rows, at each index below `size`."""
+    if values is None and size <= _FEW_CODES and len(index) > _BLOCK:
+        # One comparison for each code is quicker than widening every code for bincount.
+        counts = [
+            [np.count_nonzero(index[block] == code) for code in range(size)] for block in blocks(len(index))
+        ]
+        return np.asarray(np.sum(counts, axis=0, dtype=np.float64))
     result = np.zeros(size)
     for block in blocks(len(index), max(_BLOCK, 8 * size)):
         result += np.bincount(index[block], None if values is None else values[block], size)
@@ -27,6 +34,19 @@ def totals(index: Array, size: int, values: Array | None = None) -> Array:
 def dot(left: Array, right: Array) -> float:
     # Not BLAS, whose threads cost more than they save here.
     return float(np.einsum("i,i->", left, right, dtype=np.float64))
+
+
+def distinct(*arrays: Array) -> Array:
+    """As `np.unique` of them all, whose first call costs a slow import."""
+    ordered = np.sort(np.concatenate(arrays))
+    return np.asarray(ordered[starts_of_runs(ordered)])
+
+
+def starts_of_runs(ordered: Array) -> Array:
+    """The place of the first of each run of equal values."""
+    is_new = np.ones(len(ordered), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return np.flatnonzero(is_new)
 
 
 def code_type(size: int) -> np.dtype[Any]:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .arrays import Array, blocks
+from .arrays import Array, blocks, code_type, starts_of_runs
 from .confusion import FN, FP, TN, TP
 from .influence import Influence, Moments, moments_of
 from .rows import Rows
@@ -51,12 +51,11 @@ class Ranking:
         self.positives = Side(score, is_positive, rows.mass)
         self.negatives = Side(score, ~is_positive, rows.mass)
         scores = self.positives.scores
-        is_new = np.ones(len(scores), bool)
-        is_new[1:] = scores[1:] != scores[:-1]
+        place = code_type(rows.length)
         #: For each level, how many positive and how many negative rows score below it.
-        self.positives_below = np.flatnonzero(is_new)
+        self.positives_below = starts_of_runs(scores).astype(place)
         self.levels = scores if len(self.positives_below) == len(scores) else scores[self.positives_below]
-        self.negatives_below = np.searchsorted(self.negatives.scores, self.levels)
+        self.negatives_below = np.searchsorted(self.negatives.scores, self.levels).astype(place)
 
     def found(self) -> Array:
         """True positives with the cut-off at each level."""
@@ -113,10 +112,10 @@ class RankInfluence(Influence):
         return cls(ranking, of_positives, np.where(places > level, gradient[FP], gradient[TN]))
 
     def _positive_runs(self) -> Array:
-        return np.diff(self.ranking.positives_below, append=len(self.ranking.positives.scores))
+        return _runs(self.ranking.positives_below, self.ranking.positives)[1:]
 
     def _negative_runs(self) -> Array:
-        return np.diff(self.ranking.negatives_below, prepend=0, append=len(self.ranking.negatives.scores))
+        return _runs(self.ranking.negatives_below, self.ranking.negatives)
 
     def per_row(self) -> Array:
         values = np.zeros(self.rows.length)
@@ -130,6 +129,13 @@ class RankInfluence(Influence):
         first = _run_moments(self.of_positives, self._positive_runs())
         second = _run_moments(self.of_negatives, self._negative_runs())
         return Moments(*np.add(first, second).tolist())
+
+
+def _runs(below: Array, side: Side) -> Array:
+    """How many of the side's rows lie below the first level, and then from each level up to the next."""
+    runs = np.append(below, below.dtype.type(len(side.scores)))
+    runs[1:] -= below
+    return runs
 
 
 def _run_moments(values: Array, lengths: Array) -> Moments:

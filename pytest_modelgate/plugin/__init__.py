@@ -23,6 +23,13 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     options.remove_stale_outputs(early_config, early_config.known_args_namespace)
 
 
+def pytest_collection_finish(session: pytest.Session) -> None:
+    if not session.config.getoption("collectonly") and any(KEY in item.stash for item in session.items):
+        from .startup import import_engine
+
+        import_engine()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item) -> None:
     item.config.stash[CURRENT] = item

@@ -107,8 +107,14 @@ class GateFile(pytest.File):
         run = Run.of(self.config)
         loaded = self._load(run, request)
         self._describe_if_first(run, loaded, item)
+        evaluation = loaded.evaluation
+        if evaluation.may_lack_baseline and "baseline" in set(study.keys.sets) - set(
+            evaluation.dataset.outputs
+        ):
+            run.findings.notes.append(f"{study.name} was left out, as there is no baseline")
+            return
         with run.working_on(f"running {study.name}"):
-            run.findings.studies.append(run_study(study, loaded.evaluation.dataset))
+            run.findings.studies.append(run_study(study, evaluation.dataset))
 
     def _describe_if_first(self, run: "Run", loaded: "Loaded", item: GateItem) -> None:
         # Every xdist worker has the same list of tests, so exactly one of them does this.

@@ -23,6 +23,7 @@ class Recorder:
         self._failed_phases: set[tuple[str, str]] = set()
         self._ran: set[str] = set()
         self._failed: dict[str, None] = {}
+        self._is_asked = any(output(config, name) for name in ("json", "html", "markdown", "errors"))
         self._was_interrupted = False
         self._record: Record | None = None
         self._session: pytest.Session | None = None
@@ -47,8 +48,7 @@ class Recorder:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        is_asked = any(output(self.config, name) for name in ("json", "html", "markdown", "errors"))
-        if not (is_asked or self.collection.gates or self._findings):
+        if not (self._is_asked or self.collection.gates or self._findings):
             return
         from .outputs import Outcome, publish
 
@@ -76,7 +76,9 @@ class Recorder:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: "TerminalReporter") -> None:
-        if self._record and (self._record.checks or not self.config.getoption("collectonly")):
+        if self._record and (
+            self._record.checks or (self._is_asked and not self.config.getoption("collectonly"))
+        ):
             from .outputs import summarise
 
             summarise(self._record, terminalreporter)

@@ -150,6 +150,11 @@ class Study(Measure, frozen=True, kw_only=True):
     ceiling: Annotated[Names, _doc("Sets with one more stage made perfect in each.")] | None = None
     robustness: Annotated[Names, _doc("Sets of the same rows, distorted.")] | None = None
 
+    @property
+    def sets(self) -> list[str]:
+        steps = [name for step in self.learning_curve or [] for name in (step.training, step.validation)]
+        return steps or self.compare or self.ceiling or self.robustness or []
+
 
 class Inputs(Keys, frozen=True, kw_only=True):
     """What is read, and how."""

@@ -178,8 +178,6 @@ def study_faults(study: Study, inputs: Inputs) -> Faults:
         yield from measure_faults(measure, inputs)
         if METRICS[measure.metric].direction is None or METRICS[measure.metric].compares_sets:
             yield "metric", f"a study needs a metric of one model with a good direction, not {measure.metric}"
-    steps = [name for step in study.learning_curve or [] for name in (step.training, step.validation)]
-    names = steps or getattr(study, kinds[0])
-    yield from _set_faults(kinds[0], names, inputs)
-    if len(set(names)) < len(names):
+    yield from _set_faults(kinds[0], study.sets, inputs)
+    if len(set(study.sets)) < len(study.sets):
         yield kinds[0], f"{kinds[0]} names a set twice"
