@@ -4,7 +4,6 @@ import numpy as np
 
 from ..data import Dataset, View
 from ..metrics import Array, Sample
-from ..metrics.arrays import distinct
 from ..metrics.confusion import FN, FP, TP
 from ..metrics.ratios import F1, PRECISION, RECALL, Ratio
 from ..record.analysis import Classes, ClassRow, Confusion, Matrix
@@ -63,7 +62,7 @@ def _add_confusions(report: Classes, dataset: Dataset, sample: Sample) -> None:
     tally, name = sample.confusion, dataset.vocabulary.name
     rows = tally.cells.power(0)
     truth, predicted, rows = tally.truth[rows > 0], tally.predicted[rows > 0], rows[rows > 0].astype(int)
-    true_classes, said_classes = distinct(truth), distinct(truth, predicted)
+    true_classes, said_classes = np.unique(truth), np.union1d(truth, predicted)
     if len(said_classes) <= _MOST_IN_MATRIX:
         cells = np.zeros((len(true_classes), len(said_classes)), int)
         cells[np.searchsorted(true_classes, truth), np.searchsorted(said_classes, predicted)] = rows

@@ -4,7 +4,6 @@ import numpy as np
 
 from ..data import Dataset, View
 from ..metrics import METRICS, Array, Query, Sample, Undefined
-from ..metrics.arrays import distinct
 from ..metrics.probabilities import Calibration
 from ..metrics.ranking import Side
 from ..metrics.ratios import FPR, PRECISION, RECALL, Ratio
@@ -51,7 +50,7 @@ def _add_class(analysis: Analysis, dataset: Dataset, name: str, k: int) -> None:
     if not (ranking.positives.total and ranking.negatives.total):
         return
     cutoffs = np.append(spaced(ranking.levels, _POINTS), spaced(ranking.negatives.scores, _POINTS))
-    counts = ranking.counts_at(np.append(np.inf, distinct(cutoffs)[::-1]))
+    counts = ranking.counts_at(np.append(np.inf, np.unique(cutoffs)[::-1]))
     found = counts[RECALL.of(counts) > 0]
     now = outcomes(dataset.whole(name, _LABELS))[k] if dataset.outputs[name].has("labels") else None
     prevalence = ranking.positives.total / (ranking.positives.total + ranking.negatives.total)

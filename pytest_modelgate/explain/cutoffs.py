@@ -6,7 +6,6 @@ import numpy as np
 
 from ..data import Dataset, View
 from ..metrics import Array
-from ..metrics.arrays import distinct
 from ..metrics.ranking import Ranking
 from ..metrics.ratios import F1, PRECISION, RECALL, Ratio, cost_ratio
 from ..record.analysis import Cutoffs
@@ -26,7 +25,7 @@ def cutoffs(dataset: Dataset, get_verdicts: Callable[[], Sequence[Verdict]]) -> 
         return None
     verdicts, tried = get_verdicts(), candidates(ranking)
     low, high = (tried[0], tried[-1]) if outputs.score_type == "raw" else (0.0, 1.0)
-    drawn = distinct(np.linspace(low, high, _DRAWN + 1), spaced(tried, _DRAWN // 2))
+    drawn = np.union1d(np.linspace(low, high, _DRAWN + 1), spaced(tried, _DRAWN // 2))
     ratios = {"precision": PRECISION, "recall": RECALL, "f1": F1}
     if cost := _cost(verdicts, sample.positive):
         ratios["cost"] = cost

@@ -12,7 +12,7 @@ _TAIL = 0.001
 
 
 def fit(sample: Sample) -> Fit:
-    count, residuals = sample.rows.count, sample.labels - sample.truth
+    count, residuals = sample.rows.count, sample.residuals
     edges, residual_edges = _edges(sample.truth, sample.labels), _edges(residuals)
     true_bin = _bins(sample.truth, edges)
     cell = combine(true_bin, _BINS, _bins(sample.labels, edges), _BINS)

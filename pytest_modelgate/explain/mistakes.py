@@ -17,7 +17,7 @@ _LISTED_FEATURES = 10
 
 def losses(sample: Sample) -> Array:
     """For each row, whether it is wrong; in regression, by how much."""
-    return np.abs(sample.labels - sample.truth) if sample.task == "regression" else sample.wrong()
+    return sample.errors if sample.task == "regression" else sample.wrong()
 
 
 def rows_with(is_meant: Array, rows: Rows) -> Array:

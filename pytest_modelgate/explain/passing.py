@@ -9,13 +9,13 @@ import numpy as np
 from ..judge.gates import Judging
 from ..judge.limits import is_within
 from ..metrics import Array, Interval
-from ..metrics.arrays import distinct
 from ..record import BLOCKING, Check
 from .sweep import scored_samples, spaced, values_at, would_pass
 
 # How many cut-offs are tried for a gate that must be judged in full at each.
 _FULL_TRIALS = 12
 _MOST_VERIFIED_RANGES = 4
+_MOST_SWEPT_CHECKS = 2_000
 # Beyond this, judging every interval again would take longer than the gates themselves.
 _MOST_VERIFIED_CHECKS = 40
 
@@ -27,16 +27,18 @@ class Verdict(NamedTuple):
 
 
 def passing_ranges(verdicts: Sequence[Verdict], tried: Array, likeliest: float) -> list[Interval] | None:
-    """None if the cut-off matters to no gate that can block. `likeliest` is always among those tried."""
-    tried = distinct(tried, np.array([likeliest], tried.dtype))
+    """None if the cut-off matters to no check that can block, or to too many. `likeliest` is always tried."""
+    tried = np.union1d(tried, np.array([likeliest], tried.dtype))
     movable, is_lost = [], False
     for judging, checks in verdicts:
         if not (judging and _depends_on_cutoff(judging)):
             is_lost |= any(check.status in BLOCKING for check in checks)
         elif judging.can_block:
             movable.append((judging, checks))
-    if not movable or is_lost:
-        return [] if movable else None
+    if not movable or sum(len(checks) for _, checks in movable) > _MOST_SWEPT_CHECKS:
+        return None
+    if is_lost:
+        return []
     passes, estimated, unswept = np.ones(len(tried), bool), [], []
     for judging, checks in movable:
         if not _can_be_swept(judging, checks):
@@ -106,7 +108,7 @@ def _verified(gates: list[Judging], run: Array, trials: int, likeliest: float) -
         between = range(start, beyond, 1 if beyond > start else -1)
         return between[bisect_left(between, True, 1, key=lambda place: not passes(place)) - 1]
 
-    asked = distinct(spaced(np.arange(len(run)), trials), np.flatnonzero(run == likeliest))
+    asked = np.union1d(spaced(np.arange(len(run)), trials), np.flatnonzero(run == likeliest))
     neighbours = [-1, *asked.tolist(), len(run)]
     kept = []
     for places in _runs(np.arange(len(asked)), np.array([passes(place) for place in asked])):

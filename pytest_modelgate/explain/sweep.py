@@ -8,7 +8,6 @@ from ..judge.gates import Judging
 from ..judge.limits import Allowed, allowed_changes, allowed_values, is_within
 from ..judge.plan import Part, Plan
 from ..metrics import Array, Interval, Sample
-from ..metrics.arrays import distinct
 from ..metrics.ranking import Ranking
 from ..record import Check
 
@@ -25,7 +24,7 @@ def spaced(values: Array, most: int) -> Array:
 def candidates(ranking: Ranking) -> Array:
     """Each positive row's score where they are few, since no other cut-off can do better than those."""
     found = [spaced(ranking.levels, 2 * _QUANTILES), spaced(ranking.negatives.scores, _QUANTILES)]
-    return distinct(*found)
+    return np.unique(np.concatenate(found))
 
 
 def scored_samples(plan: Plan) -> dict[int | None, Sample]:

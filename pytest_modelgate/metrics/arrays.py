@@ -36,12 +36,6 @@ def dot(left: Array, right: Array) -> float:
     return float(np.einsum("i,i->", left, right, dtype=np.float64))
 
 
-def distinct(*arrays: Array) -> Array:
-    """As `np.unique` of them all, whose first call costs a slow import."""
-    ordered = np.sort(np.concatenate(arrays))
-    return np.asarray(ordered[starts_of_runs(ordered)])
-
-
 def starts_of_runs(ordered: Array) -> Array:
     """The place of the first of each run of equal values."""
     is_new = np.ones(len(ordered), bool)
@@ -80,6 +74,14 @@ def compact(key: Array, size: int) -> tuple[Array, Array]:
     place = np.zeros(size, code_type(len(present)))
     place[present] = np.arange(len(present))
     return present, recode(place, key)
+
+
+def by_columns(matrix: Array) -> Array:
+    """A copy in which each column is contiguous. In blocks, that is several times as quick."""
+    copy = np.empty(matrix.shape, matrix.dtype, order="F")
+    for block in blocks(len(matrix), 256):
+        copy[block] = matrix[block]
+    return copy
 
 
 def pick(array: Array | None, index: Array | slice) -> Any:

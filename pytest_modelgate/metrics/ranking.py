@@ -31,7 +31,7 @@ class Side:
     def order(self) -> Array:
         """The row behind each of `scores`."""
         rows = np.flatnonzero(self._kept)
-        return rows[np.argsort(self._score[rows])]
+        return rows[np.argsort(self._score[rows])].astype(code_type(len(self._score)))
 
     def mass_from(self, positions: Array) -> Array:
         """The mass of the rows at or after each position."""

@@ -17,10 +17,6 @@ from .sample import Query, Sample
 _TAIL = 11
 
 
-def _residuals(sample: Sample) -> Array:
-    return np.asarray(sample.labels - sample.truth)
-
-
 def _scale(sample: Sample, error: float) -> float:
     """A size for unseen errors, even when every prediction is exact."""
     return error or float(np.ptp(sample.truth)) or 1.0
@@ -31,15 +27,15 @@ def _mean_error(sample: Sample, errors: Array) -> Estimate:
 
 
 def _mae(sample: Sample, _: Query) -> Estimate:
-    return _mean_error(sample, np.abs(_residuals(sample)))
+    return _mean_error(sample, sample.errors)
 
 
 def _mse(sample: Sample, _: Query) -> Estimate:
-    return _mean_error(sample, _residuals(sample) ** 2)
+    return _mean_error(sample, sample.residuals**2)
 
 
 def _rmse(sample: Sample, _: Query) -> Estimate:
-    rows, squares = sample.rows, _residuals(sample) ** 2
+    rows, squares = sample.rows, sample.residuals**2
     value = math.sqrt(rows.sum(squares) / rows.total)
 
     def noise() -> Noise:
@@ -54,21 +50,19 @@ def _mape(sample: Sample, _: Query) -> Estimate:
     if sample.rows.sum(is_zero):
         zeros = counted(sample.rows.number(is_zero), "row")
         raise Undefined(f"the true value is 0 in {zeros}; use mae, or leave them out with where")
-    return _mean_error(sample, np.abs(_residuals(sample) / np.where(is_zero, 1, sample.truth)))
+    return _mean_error(sample, sample.errors / (np.abs(sample.truth) + is_zero))
 
 
 def _bias(sample: Sample, _: Query) -> Estimate:
-    residuals = _residuals(sample)
-
     def extremes(value: float) -> Interval:
-        reach = _scale(sample, sample.rows.sum(np.abs(residuals)) / sample.rows.total)
+        reach = _scale(sample, sample.rows.sum(sample.errors) / sample.rows.total)
         return value - reach, value + reach
 
-    return mean(sample.rows, residuals, extremes)
+    return mean(sample.rows, sample.residuals, extremes)
 
 
 def _r2(sample: Sample, _: Query) -> Estimate:
-    rows, squares = sample.rows, _residuals(sample) ** 2
+    rows, squares = sample.rows, sample.residuals**2
     if not np.ptp(_with_mass(rows, sample.truth)):
         raise Undefined("every true value is the same, so there is no variance to explain")
     deviations = (sample.truth - rows.sum(sample.truth) / rows.total) ** 2
@@ -103,7 +97,7 @@ def _quantiles(rows: Rows, values: Array) -> Callable[[float], float]:
 
 
 def _median_ae(sample: Sample, _: Query) -> Estimate:
-    rows, errors = sample.rows, np.abs(_residuals(sample))
+    rows, errors = sample.rows, sample.errors
     quantile = _quantiles(rows, errors)
     value = quantile(0.5)
 
@@ -120,7 +114,7 @@ def _median_ae(sample: Sample, _: Query) -> Estimate:
 
 
 def _max_error(sample: Sample, _: Query) -> Estimate:
-    errors = _with_mass(sample.rows, np.abs(_residuals(sample)))
+    errors = _with_mass(sample.rows, sample.errors)
     value = float(errors.max())
 
     def noise() -> Noise:

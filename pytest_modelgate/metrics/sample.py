@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from .arrays import Array, blocks, code_type, pick, totals
+from .arrays import Array, blocks, by_columns, code_type, pick, totals
 from .confusion import Confusion
 from .ranking import Ranking
 from .rows import Rows
@@ -72,6 +72,15 @@ class Sample:
             return np.array([counted.sum(column) for column in self.truth.T])
         return totals(self.truth, len(self.classes), amounts)
 
+    @cached_property
+    def residuals(self) -> Array:
+        """In regression, predicted minus true."""
+        return np.asarray(self.labels - self.truth)
+
+    @cached_property
+    def errors(self) -> Array:
+        return np.asarray(np.abs(self.residuals))
+
     def is_class(self, k: int) -> Array:
         return self.truth[:, k] if self.task == "multilabel" else np.asarray(self.truth == k)
 
@@ -87,9 +96,14 @@ class Sample:
         columns = [1 - self.scores, self.scores]
         return np.stack(columns if self.positive else columns[::-1]).T
 
+    @cached_property
+    def _ranked(self) -> Array:
+        score = self.scores if self.logit is None else self.logit
+        return by_columns(score) if score.ndim == 2 and score.strides[0] > score.itemsize else score
+
     def ranking(self, k: int) -> Ranking:
         if k not in self._rankings:
-            score = self.scores if self.logit is None else self.logit
+            score = self._ranked
             if score.ndim == 2:
                 score = score[:, k]
             elif k != self.positive:
@@ -167,8 +181,9 @@ def top_class(scores: Array, classes: Sequence[str]) -> Array:
         sorted(range(len(classes)), key=lambda k: label_order(classes[k])), code_type(len(classes))
     )
     top = np.empty(len(scores), order.dtype)
+    columns = slice(None) if (np.diff(order) > 0).all() else order
     for block in blocks(len(scores), max(1, (1 << 19) // len(classes))):
-        top[block] = order[scores[block][:, order].argmax(axis=1)]
+        top[block] = order[scores[block, columns].argmax(axis=1)]
     return top
 
 

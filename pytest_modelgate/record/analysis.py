@@ -76,7 +76,7 @@ class Cutoffs(Part):
     best_f1: tuple[float, float]
     least_cost: tuple[float, float] | None = None
     current: float | None = None
-    #: Ranges in which every gate passes. Empty if there is none; None if no gate depends on the cut-off.
+    #: Ranges in which every gate passes. Empty if there is none; None if they were not looked for.
     passing: list[Interval] | None = None
 
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
@@ -19,19 +20,23 @@ from pytest_modelgate.data.tables.frames import Columns
 from pytest_modelgate.data.tables.locations import File
 from pytest_modelgate.data.tables.memory import part_of_columns
 from pytest_modelgate.data.tables.part import VALUE, Hints, LineIndex, Part
-from pytest_modelgate.data.tables.streams import first_lines, read_chunks
+from pytest_modelgate.data.tables.streams import read_chunks
 from pytest_modelgate.data.tables.table import fold
 from pytest_modelgate.data.tables.values import fields_of, from_values
 from pytest_modelgate.errors import ModelgateError
 from pytest_modelgate.text import listing
 
+_FILLED_LINE = re.compile(r"\S.*")
+
 
 def open_part(file: File, hints: Hints) -> Part:
     chunks = (chunk.decode() for chunk in read_chunks(file, hints.encoding))
-    lines = [line for line in first_lines(file, hints.encoding, 5) if line.strip()]
+    # A document may be one very long line, so its start is read only once.
+    start = list(islice(chunks, 2))
+    lines = [line[0] for line in islice(chain.from_iterable(map(_FILLED_LINE.finditer, start)), 2)]
     if _is_json_lines(lines, hints.format):
-        return _of_lines(file.name, chunks)
-    return _of_document(file.name, _decode(file.name, "".join(chunks).rstrip()), hints.expected)
+        return _of_lines(file.name, chain(start, chunks))
+    return _of_document(file.name, _decode(file.name, "".join(chain(start, chunks))), hints.expected)
 
 
 def _is_json_lines(lines: Sequence[str], format: str) -> bool:
@@ -47,7 +52,7 @@ def _is_json_lines(lines: Sequence[str], format: str) -> bool:
 def _decode(name: str, text: str, line: int = 1) -> Any:
     values = _decode_quickly(text, msgspec.json.decode)
     try:
-        return _CAREFUL.decode(text) if values is None else values
+        return _CAREFUL.decode(text.rstrip()) if values is None else values
     except json.JSONDecodeError as error:
         raise ModelgateError(
             f"{name} is not valid JSON at line {line + error.lineno - 1}, column {error.colno} "

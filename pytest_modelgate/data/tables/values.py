@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from itertools import chain
+from operator import itemgetter
 from types import NoneType
 from typing import Any
 
@@ -76,7 +78,9 @@ def _keys(records: Iterable[Any]) -> list[Any]:
     return list(dict.fromkeys(chain.from_iterable(filter(None, records))))
 
 
-def _field(records: Iterable[Any], key: object) -> list[Any]:
+def _field(records: Sequence[Any], key: object) -> list[Any]:
+    with suppress(KeyError, TypeError):
+        return list(map(itemgetter(key), records))
     return [record.get(key) if record else None for record in records]
 
 
@@ -110,8 +114,10 @@ def _plain(value: Any) -> Any:
 
 def _scalar_type(values: Iterable[Any], types: set[type]) -> type[pl.DataType] | None:
     if int in types and types <= {int, float}:
-        integers = [value for value in values if type(value) is int]
-        largest = max(max(integers), -min(integers))
+        integers = list(
+            filter(None, values) if types == {int} else (each for each in values if type(each) is int)
+        )
+        largest = max(max(integers, default=0), -min(integers, default=0))
         if types == {int}:
             return pl.Int64 if largest < 2**63 else None
         return pl.Float64 if largest <= EXACT_IN_FLOAT else None
