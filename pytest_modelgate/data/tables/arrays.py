@@ -6,12 +6,12 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_modelgate.data.tables.locations import File
-from pytest_modelgate.data.tables.memory import part_of
-from pytest_modelgate.data.tables.part import Hints, Part
-from pytest_modelgate.data.tables.streams import open_bytes
-from pytest_modelgate.data.tables.table import fold
-from pytest_modelgate.errors import ModelgateError
+from ...errors import ModelgateError
+from .locations import File
+from .memory import part_of
+from .part import Hints, Part
+from .streams import open_bytes
+from .table import fold
 
 
 def open_part(file: File, hints: Hints) -> Part:

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pytest_modelgate.data.tables.headers import Row, is_numeric
-from pytest_modelgate.data.tables.layouts import Layout
-from pytest_modelgate.data.tables.samples import split_rows
-from pytest_modelgate.errors import ModelgateError
-from pytest_modelgate.text import counted
+from ...errors import ModelgateError
+from ...text import counted
+from .headers import Row, is_numeric
+from .layouts import Layout
+from .samples import split_rows
 
 
 @dataclass(frozen=True)

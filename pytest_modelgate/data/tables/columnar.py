@@ -5,10 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
-from pytest_modelgate.data.tables.frames import Scan
-from pytest_modelgate.data.tables.locations import File
-from pytest_modelgate.data.tables.part import Hints, Part
-from pytest_modelgate.data.tables.streams import is_gzipped, open_bytes
+from .frames import Scan
+from .locations import File
+from .part import Hints, Part
+from .streams import is_gzipped, open_bytes
 
 
 def open_part(file: File, hints: Hints) -> Part:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from pytest_modelgate.data.tables.dtypes import is_text
-from pytest_modelgate.data.tables.headers import Row
-from pytest_modelgate.data.tables.table import Kind
-from pytest_modelgate.errors import ModelgateError
+from ...errors import ModelgateError
+from .dtypes import is_text
+from .headers import Row
+from .table import Kind
 
 
 def _decimal(mark: str) -> str:

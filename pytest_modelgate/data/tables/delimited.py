@@ -7,18 +7,18 @@ from functools import partial
 
 import polars as pl
 
-from pytest_modelgate.data.tables.blocks import Block, read_blocks
-from pytest_modelgate.data.tables.decimals import Decimals, has_decimal_commas
-from pytest_modelgate.data.tables.dtypes import LABEL, narrowed, stack
-from pytest_modelgate.data.tables.failures import undecodable
-from pytest_modelgate.data.tables.frames import Columns
-from pytest_modelgate.data.tables.headers import SAMPLE_ROWS
-from pytest_modelgate.data.tables.layouts import Layout, find_layout
-from pytest_modelgate.data.tables.locations import File
-from pytest_modelgate.data.tables.part import VALUE, Hints, LineIndex, Part
-from pytest_modelgate.data.tables.rows import blank_rows, without_rows, without_trailing_blanks
-from pytest_modelgate.data.tables.streams import first_lines, read_chunks
-from pytest_modelgate.data.tables.table import Kind
+from .blocks import Block, read_blocks
+from .decimals import Decimals, has_decimal_commas
+from .dtypes import LABEL, narrowed, stack
+from .failures import undecodable
+from .frames import Columns
+from .headers import SAMPLE_ROWS
+from .layouts import Layout, find_layout
+from .locations import File
+from .part import VALUE, Hints, LineIndex, Part
+from .rows import blank_rows, without_rows, without_trailing_blanks
+from .streams import first_lines, read_chunks
+from .table import Kind
 
 #: The wanted columns of a block, and the line of each row.
 _Parsed = tuple[list[pl.Series], Sequence[int]]

@@ -15,16 +15,16 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from pytest_modelgate.data.tables.dtypes import stack
-from pytest_modelgate.data.tables.frames import Columns
-from pytest_modelgate.data.tables.locations import File
-from pytest_modelgate.data.tables.memory import part_of_columns
-from pytest_modelgate.data.tables.part import VALUE, Hints, LineIndex, Part
-from pytest_modelgate.data.tables.streams import read_chunks
-from pytest_modelgate.data.tables.table import fold
-from pytest_modelgate.data.tables.values import fields_of, from_values
-from pytest_modelgate.errors import ModelgateError
-from pytest_modelgate.text import listing
+from ...errors import ModelgateError
+from ...text import listing
+from .dtypes import stack
+from .frames import Columns
+from .locations import File
+from .memory import part_of_columns
+from .part import VALUE, Hints, LineIndex, Part
+from .streams import read_chunks
+from .table import fold
+from .values import fields_of, from_values
 
 _FILLED_LINE = re.compile(r"\S.*")
 

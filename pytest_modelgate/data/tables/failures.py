@@ -7,9 +7,9 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from pytest_modelgate.data.tables.locations import is_url, shown
-from pytest_modelgate.errors import ModelgateError
-from pytest_modelgate.text import one_line, shorten
+from ...errors import ModelgateError
+from ...text import one_line, shorten
+from .locations import is_url, shown
 
 
 @contextmanager

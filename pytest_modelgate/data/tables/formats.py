@@ -4,14 +4,14 @@ from collections.abc import Collection
 from importlib import import_module
 from pathlib import Path, PurePath
 
-from pytest_modelgate.data.tables.failures import reading
-from pytest_modelgate.data.tables.locations import File, find_files, is_url, shown
-from pytest_modelgate.data.tables.part import Hints, Part
-from pytest_modelgate.data.tables.source import Source
-from pytest_modelgate.data.tables.streams import open_bytes
-from pytest_modelgate.data.tables.table import Table, fold
-from pytest_modelgate.errors import ModelgateError
-from pytest_modelgate.text import listing
+from ...errors import ModelgateError
+from ...text import listing
+from .failures import reading
+from .locations import File, find_files, is_url, shown
+from .part import Hints, Part
+from .source import Source
+from .streams import open_bytes
+from .table import Table, fold
 
 #: For each format, the module that reads it (imported when needed) and its extensions.
 FORMATS = {
@@ -42,7 +42,7 @@ def open_table(
     if format is not None and format not in FORMATS:
         raise ModelgateError(f"{name} has the unknown `format` {format}; there are {listing(FORMATS, 10)}")
     if is_url(path):
-        from pytest_modelgate.data.tables.remote import remote_files
+        from .remote import remote_files
 
         with reading(name, path):
             files = remote_files(path.strip(), lambda name: format or format_by_name(name))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import polars as pl
 
-from pytest_modelgate.data.tables.dtypes import LABEL, is_vector, narrowed, stack
-from pytest_modelgate.data.tables.part import Part
-from pytest_modelgate.data.tables.rows import blank_rows, row_before_removal, without_rows
-from pytest_modelgate.data.tables.table import Kind
-from pytest_modelgate.errors import ModelgateError
-from pytest_modelgate.text import listing, one_line
+from ...errors import ModelgateError
+from ...text import listing, one_line
+from .dtypes import LABEL, is_vector, narrowed, stack
+from .part import Part
+from .rows import blank_rows, row_before_removal, without_rows
+from .table import Kind
 
 _BATCH_ROWS = 1 << 20
 

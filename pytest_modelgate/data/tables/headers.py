@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from pytest_modelgate.data.tables.table import fold
-from pytest_modelgate.errors import ModelgateError
-from pytest_modelgate.text import shorten
+from ...errors import ModelgateError
+from ...text import shorten
+from .table import fold
 
 Row = Sequence[str]
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from pytest_modelgate.data.tables.headers import Row, filled, find_header, is_numeric, matches
-from pytest_modelgate.data.tables.part import Hints
-from pytest_modelgate.data.tables.samples import Sample
-from pytest_modelgate.data.tables.table import fold
-from pytest_modelgate.errors import ModelgateError
+from ...errors import ModelgateError
+from .headers import Row, filled, find_header, is_numeric, matches
+from .part import Hints
+from .samples import Sample
+from .table import fold
 
 # Those that ordinary text holds least often come first, and win a tie.
 _SEPARATORS = "\t;|, "

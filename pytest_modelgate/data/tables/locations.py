@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path, PurePath
 from urllib.parse import unquote
 
-from pytest_modelgate.errors import ModelgateError
+from ...errors import ModelgateError
 
 _SCHEME = re.compile(r"\s*[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _HIVE_BLANK = "__HIVE_DEFAULT_PARTITION__"

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pytest_modelgate.data.tables.failures import reading
-from pytest_modelgate.data.tables.frames import Columns, check_lengths, flattened
-from pytest_modelgate.data.tables.locations import File
-from pytest_modelgate.data.tables.part import VALUE, Part
-from pytest_modelgate.data.tables.source import Source
-from pytest_modelgate.data.tables.table import Table
-from pytest_modelgate.data.tables.values import fields_of, from_array, from_values, unnested
-from pytest_modelgate.errors import ModelgateError
+from ...errors import ModelgateError
+from .failures import reading
+from .frames import Columns, check_lengths, flattened
+from .locations import File
+from .part import VALUE, Part
+from .source import Source
+from .table import Table
+from .values import fields_of, from_array, from_values, unnested
 
 
 def wrap_table(data: object, name: str) -> Table:

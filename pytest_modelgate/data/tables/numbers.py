@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from pytest_modelgate.data.tables.dtypes import is_text, is_vector
+from .dtypes import is_text, is_vector
 
 # Round brackets need a comma: on its own, `(0.5)` is how accountants write -0.5.
 _BRACKETED = r"(?s)^(?:\[.*\]|\(.*,.*\)|(?:array|tensor)\(\[.*\].*\))$"

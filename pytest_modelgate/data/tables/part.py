@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from pytest_modelgate.data.tables.table import Kind
+from .table import Kind
 
 #: The name of the only column of an unnamed part.
 VALUE = "value"

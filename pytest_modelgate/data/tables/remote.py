@@ -13,7 +13,8 @@ from urllib.request import Request, urlopen
 
 import polars as pl
 
-from pytest_modelgate.data.tables.locations import (
+from ...errors import ModelgateError
+from .locations import (
     File,
     MissingSource,
     check_not_delta,
@@ -21,7 +22,6 @@ from pytest_modelgate.data.tables.locations import (
     is_skipped,
     shown,
 )
-from pytest_modelgate.errors import ModelgateError
 
 _TIMEOUT_SECONDS = 60
 

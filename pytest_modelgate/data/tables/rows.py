@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from pytest_modelgate.data.tables.dtypes import is_text
-from pytest_modelgate.errors import ModelgateError
+from ...errors import ModelgateError
+from .dtypes import is_text
 
 
 def blank_rows(

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 
-from pytest_modelgate.data.tables.headers import Row, filled, is_numeric, matches
+from .headers import Row, filled, is_numeric, matches
 
 _LONGEST_CELL = 1 << 24
 

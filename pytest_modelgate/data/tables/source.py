@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import polars as pl
 
-from pytest_modelgate.data.tables.dtypes import as_text, stack
-from pytest_modelgate.data.tables.failures import reading
-from pytest_modelgate.data.tables.locations import File
-from pytest_modelgate.data.tables.part import Part
-from pytest_modelgate.data.tables.table import Kind, Table, fold
-from pytest_modelgate.errors import ModelgateError
-from pytest_modelgate.text import listing, one_line
+from ...errors import ModelgateError
+from ...text import listing, one_line
+from .dtypes import as_text, stack
+from .failures import reading
+from .locations import File
+from .part import Part
+from .table import Kind, Table, fold
 
 
 class Source(Table):

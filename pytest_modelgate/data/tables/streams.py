@@ -8,8 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
-from pytest_modelgate.data.tables.locations import File
-from pytest_modelgate.errors import ModelgateError
+from ...errors import ModelgateError
+from .locations import File
 
 #: Text is parsed this many bytes at a time, so that a large file is never held whole.
 CHUNK_SIZE = 1 << 22

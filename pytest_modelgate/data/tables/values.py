@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pytest_modelgate.data.tables.dtypes import EXACT_IN_FLOAT, has_vector_fields
+from .dtypes import EXACT_IN_FLOAT, has_vector_fields
 
 _PLAIN = {bool, int, float, str, list, dict}
 

@@ -10,16 +10,16 @@ from xml.etree import ElementTree
 
 import polars as pl
 
-from pytest_modelgate.data.tables.decimals import Decimals
-from pytest_modelgate.data.tables.frames import Columns, TypedPart
-from pytest_modelgate.data.tables.headers import SAMPLE_ROWS, filled, find_header, is_numeric, matches
-from pytest_modelgate.data.tables.locations import File
-from pytest_modelgate.data.tables.part import VALUE, Hints, Part
-from pytest_modelgate.data.tables.rows import without_trailing_blanks
-from pytest_modelgate.data.tables.streams import open_bytes
-from pytest_modelgate.data.tables.table import Kind
-from pytest_modelgate.errors import ModelgateError
-from pytest_modelgate.text import listing
+from ...errors import ModelgateError
+from ...text import listing
+from .decimals import Decimals
+from .frames import Columns, TypedPart
+from .headers import SAMPLE_ROWS, filled, find_header, is_numeric, matches
+from .locations import File
+from .part import VALUE, Hints, Part
+from .rows import without_trailing_blanks
+from .streams import open_bytes
+from .table import Kind
 
 if TYPE_CHECKING:
     from fastexcel import ExcelReader
