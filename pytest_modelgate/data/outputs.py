@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import ModelgateError
 from ..metrics import Array, Need, Task
 from ..metrics.arrays import code_type, recode
-from ..metrics.sample import top_class
+from ..metrics.labels import top_class
 from ..spec import Inputs, Threshold
 from ..text import listing, number
 from .sheet import Sheet

@@ -10,7 +10,7 @@ import polars as pl
 from ..errors import ModelgateError
 from ..metrics import Array, Rows
 from ..metrics.arrays import combine, compact, totals
-from ..metrics.sample import label_order
+from ..metrics.labels import label_order
 from ..spec import Range, Where
 from ..text import listing, shorten, suggestion
 from .recent import Recent

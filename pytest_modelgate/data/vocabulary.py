@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..errors import ModelgateError
-from ..metrics.sample import label_order
+from ..metrics.labels import label_order
 from ..spec import Inputs
 from ..text import listing, suggestion
 from .spelling import as_labels

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from ..data import Dataset, View
+from ..data import Dataset
 from ..metrics import Array, Sample
 from ..metrics.confusion import FN, FP, TP
 from ..metrics.ratios import F1, PRECISION, RECALL, Ratio
 from ..record.analysis import Classes, ClassRow, Confusion, Matrix
 from .mistakes import largest
+from .views import LABELS
 
 _MOST_IN_MATRIX = 20
 _MOST_LISTED, _WORST_LISTED = 30, 20
 _CONFUSIONS = 10
-_LABELS = View(("labels",))
 
 
 def outcomes(sample: Sample) -> Array:
@@ -29,10 +29,10 @@ def worst_first(sample: Sample) -> Array:
 
 
 def classes(dataset: Dataset) -> Classes:
-    sample, name = dataset.whole("predictions", _LABELS), dataset.vocabulary.name
+    sample, name = dataset.whole("predictions", LABELS), dataset.vocabulary.name
     counts, before = outcomes(sample), None
     if "baseline" in dataset.outputs and dataset.outputs["baseline"].has("labels"):
-        before = outcomes(dataset.whole("baseline", _LABELS))
+        before = outcomes(dataset.whole("baseline", LABELS))
 
     def row(title: str, terms: Array, shares: Array | None = None) -> ClassRow:
         """The terms' ratios averaged with `shares`, or without them the ratios of their sums."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..data import Dataset, View
+from ..data import Dataset
 from ..metrics import METRICS, Array, Query, Sample, Undefined
 from ..metrics.probabilities import Calibration
 from ..metrics.ranking import Side
@@ -10,15 +10,15 @@ from ..metrics.ratios import FPR, PRECISION, RECALL, Ratio
 from ..record.analysis import Analysis, Curve, Histogram, Reliability
 from .classes import outcomes, worst_first
 from .sweep import spaced
+from .views import LABELS, SCORES
 
 _MOST_CLASSES = 6
 _POINTS = 60
 _BINS = 25
-_SCORES, _LABELS = View(("scores",)), View(("labels",))
 
 
 def add_curves(analysis: Analysis, dataset: Dataset) -> None:
-    sample, outputs = dataset.whole("predictions", _SCORES), dataset.outputs["predictions"]
+    sample, outputs = dataset.whole("predictions", SCORES), dataset.outputs["predictions"]
     is_binary = sample.task == "classification" and sample.scored_classes == 2
     drawn = [0 if sample.positive == 0 else 1] if is_binary else _worst_classes(dataset, sample)
     for name in ("predictions", "baseline") if is_binary else ("predictions",):
@@ -39,20 +39,20 @@ def add_curves(analysis: Analysis, dataset: Dataset) -> None:
 def _worst_classes(dataset: Dataset, scored: Sample) -> list[int]:
     has_labels = dataset.outputs["predictions"].has("labels")
     order = (
-        worst_first(dataset.whole("predictions", _LABELS)) if has_labels else np.flatnonzero(scored.support)
+        worst_first(dataset.whole("predictions", LABELS)) if has_labels else np.flatnonzero(scored.support)
     )
     return list(order[:_MOST_CLASSES].tolist())
 
 
 def _add_class(analysis: Analysis, dataset: Dataset, name: str, k: int) -> None:
-    sample = dataset.whole(name, _SCORES)
+    sample = dataset.whole(name, SCORES)
     ranking = sample.ranking(k)
     if not (ranking.positives.total and ranking.negatives.total):
         return
     cutoffs = np.append(spaced(ranking.levels, _POINTS), spaced(ranking.negatives.scores, _POINTS))
     counts = ranking.counts_at(np.append(np.inf, np.unique(cutoffs)[::-1]))
     found = counts[RECALL.of(counts) > 0]
-    now = outcomes(dataset.whole(name, _LABELS))[k] if dataset.outputs[name].has("labels") else None
+    now = outcomes(dataset.whole(name, LABELS))[k] if dataset.outputs[name].has("labels") else None
     prevalence = ranking.positives.total / (ranking.positives.total + ranking.negatives.total)
     title, of_baseline = dataset.vocabulary.name(k), name == "baseline"
 

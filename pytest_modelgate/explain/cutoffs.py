@@ -4,20 +4,21 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..data import Dataset, View
+from ..data import Dataset
 from ..metrics import Array
 from ..metrics.ranking import Ranking
 from ..metrics.ratios import F1, PRECISION, RECALL, Ratio, cost_ratio
 from ..record.analysis import Cutoffs
 from .passing import Verdict, passing_ranges
 from .sweep import candidates, spaced
+from .views import SCORES
 
 _DRAWN = 100
 
 
 def cutoffs(dataset: Dataset, get_verdicts: Callable[[], Sequence[Verdict]]) -> Cutoffs | None:
     outputs = dataset.outputs["predictions"]
-    sample = dataset.whole("predictions", View(("scores",))).without_logits
+    sample = dataset.whole("predictions", SCORES).without_logits
     if sample.positive not in (0, 1) or sample.scored_classes != 2 or sample.task != "classification":
         return None
     ranking = sample.ranking(sample.positive)

@@ -19,9 +19,10 @@ from .cutoffs import cutoffs
 from .fit import fit
 from .guard import optional
 from .hints import Miss, hints
-from .mistakes import LABELS, Mistakes
+from .mistakes import Mistakes
 from .overview import overview
 from .passing import Verdict
+from .views import UNWEIGHTED_LABELS
 from .weak_slices import weak_slices
 
 # As many as a failure's text shows.
@@ -106,7 +107,7 @@ class Evaluation:
             )
         if task == "regression":
             with optional("the fit"):
-                analysis.fit = fit(dataset.whole("predictions", LABELS))
+                analysis.fit = fit(dataset.whole("predictions", UNWEIGHTED_LABELS))
         elif outputs.has("labels"):
             with optional("the classification report"):
                 analysis.classes = classes(dataset)

@@ -5,12 +5,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from ..data import Dataset, View
+from ..data import Dataset
 from ..metrics import Array, Rows, Sample
 from ..record.analysis import RowList
 from ..text import number, shorten
+from .views import UNWEIGHTED_LABELS
 
-LABELS = View(("labels",), weighted=False)
 _LISTED = 10
 _LISTED_FEATURES = 10
 
@@ -39,10 +39,10 @@ def largest(values: Array, most: int) -> Array:
 class Mistakes:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
-        self.sample = dataset.whole("predictions", LABELS)
+        self.sample = dataset.whole("predictions", UNWEIGHTED_LABELS)
         is_paired = dataset.populations.get("baseline") is dataset.population
         has_baseline = is_paired and dataset.outputs["baseline"].has("labels")
-        self.before = dataset.whole("baseline", LABELS) if has_baseline else None
+        self.before = dataset.whole("baseline", UNWEIGHTED_LABELS) if has_baseline else None
 
     @cached_property
     def losses(self) -> Array:

@@ -5,8 +5,10 @@ from itertools import pairwise
 
 from ..data import Dataset
 from ..errors import ModelgateError
+from ..judge.limits import TOLERANCE
 from ..judge.plan import Plan
 from ..judge.readings import Reading, read_whole
+from ..metrics import joint_level
 from ..record import studies as results
 from ..record.analysis import Score
 from ..spec import Measure, Placed, Study
@@ -41,10 +43,6 @@ def _is_noise(moved: Score) -> bool:
     return moved.interval[0] <= 0 <= moved.interval[1]
 
 
-def _joint_level(comparisons: int) -> float:
-    return 1 - (1 - LEVEL) / comparisons
-
-
 def _compare(dataset: Dataset, study: Study, names: list[str]) -> tuple[str, list[results.Contender]]:
     ranking = {name: read_whole(dataset, study, name) for name in names}
     order = sorted(names, key=lambda name: -good_sign(study) * ranking[name].value)
@@ -56,11 +54,12 @@ def _compare(dataset: Dataset, study: Study, names: list[str]) -> tuple[str, lis
         for model in models:
             reading = readings.get(model.name)
             model.scores[subject] = score(reading) if reading else None
-            if reading and good_sign(keys) * reading.value >= best - 1e-12:
+            if reading and good_sign(keys) * reading.value >= best - TOLERANCE:
                 model.best_at.append(subject)
     leader, *others = models
+    level = joint_level(LEVEL, len(others))
     for model in others:
-        model.gap = change(read_whole(dataset, study, model.name, leader.name), _joint_level(len(others)))
+        model.gap = change(read_whole(dataset, study, model.name, leader.name), level)
         model.within_noise = _is_noise(model.gap)
     close = [model.name for model in others if model.within_noise]
     leads = f"its lead over {listing(close)} is within noise" if close else "its lead is beyond noise"

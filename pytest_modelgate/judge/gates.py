@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..data import Dataset
 from ..errors import ModelgateError
-from ..metrics import METRICS, Interval, Undefined
+from ..metrics import METRICS, Interval, Undefined, joint_level
 from ..record import BLOCKING, Check, Waiver
 from ..spec import Gate, Placed
 from ..text import counted
@@ -50,8 +50,7 @@ class Judging:
         self.is_small = [
             bool(gate.min_rows) and part.rests_on(metric) < (gate.min_rows or 0) for part in self.plan.parts
         ]
-        # Bonferroni's level for all the gate's checks at once.
-        self.joint_level = 1 - (1 - gate.confidence) / max(1, self.is_small.count(False))
+        self.joint_level = joint_level(gate.confidence, self.is_small.count(False))
         self.level = self.joint_level if gate.judge == "best_case" else gate.confidence
 
     @property

@@ -3,11 +3,10 @@
 from typing import Any, TypeVar
 
 from ..metrics import Array, Interval, Metric, Undefined
-from ..spec import Gate
+from ..spec import CHANGE_LIMITS, Gate
 
 # Binary fractions make 0.90 - 0.89 a hair more than 0.01.
 TOLERANCE = 1e-12
-CHANGE_LIMITS = ("max_regression", "min_improvement")
 Values = TypeVar("Values", float, Array)
 #: For each limit of a gate, the least and the most that the value or the change may be.
 Allowed = dict[str, tuple[Any, Any]]

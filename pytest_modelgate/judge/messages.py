@@ -2,8 +2,9 @@
 
 from ..data import SliceKey
 from ..record import Check
+from ..spec import CHANGE_LIMITS
 from ..text import exact, number, shorten, signed
-from .limits import CHANGE_LIMITS, TOLERANCE
+from .limits import TOLERANCE
 from .readings import Reading
 
 

@@ -3,12 +3,13 @@
 from . import agreement, areas, counts, cutoffs, probabilities, ratios, regression  # noqa: F401 (they register)
 from .arrays import Array
 from .averages import measure
-from .custom import find_metric, register_metric
+from .custom import register_metric
 from .estimate import Estimate, Undefined
-from .intervals import Interval, Spread, UnpairedSpread
-from .registry import METRICS, Metric, Need
+from .intervals import Interval, Spread, UnpairedSpread, joint_level
+from .query import Average, Query
+from .registry import METRICS, Metric, Need, find_metric
 from .rows import Rows
-from .sample import Average, Query, Sample, Task
+from .sample import Sample, Task
 
 __all__ = [
     "METRICS",
@@ -26,6 +27,7 @@ __all__ = [
     "Undefined",
     "UnpairedSpread",
     "find_metric",
+    "joint_level",
     "measure",
     "register_metric",
 ]

@@ -9,9 +9,10 @@ from .arrays import Array
 from .confusion import FN, FP, TN, TP, ConfusionInfluence
 from .estimate import Estimate, Noise, Undefined, share
 from .intervals import Interval
+from .query import Query
 from .ratios import FPR, RECALL, RatioMetric
 from .registry import UNIT, Direction, Metric, register
-from .sample import Query, Sample
+from .sample import Sample
 
 
 class _Margins:

@@ -4,9 +4,10 @@ import numpy as np
 
 from .arrays import Array, blocks, dot
 from .estimate import Estimate, Noise, Undefined, share
+from .query import Query
 from .ranking import RankInfluence, Ranking
 from .registry import UNIT, Metric, register
-from .sample import Query, Sample
+from .sample import Sample
 
 
 def ranking_for(sample: Sample, query: Query, needs_negatives: bool = False) -> Ranking:

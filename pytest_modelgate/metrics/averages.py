@@ -7,8 +7,9 @@ import numpy as np
 from .arrays import Array
 from .estimate import Estimate, Noise, Undefined
 from .influence import RowInfluence
+from .query import Query
 from .registry import Metric
-from .sample import Query, Sample
+from .sample import Sample
 
 # About the square of the 95% normal quantile: the number of unseen rows that an interval allows for.
 _UNSEEN_ROWS = 4

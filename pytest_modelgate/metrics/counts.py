@@ -6,8 +6,9 @@ import numpy as np
 
 from .estimate import Estimate, Noise, share
 from .influence import RowInfluence, no_influence
+from .query import Query
 from .registry import EVERY_TASK, FROM_ZERO, Metric, register
-from .sample import Query, Sample
+from .sample import Sample
 
 
 def _rows(sample: Sample, _: Query) -> Estimate:

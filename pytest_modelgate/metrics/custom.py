@@ -15,9 +15,11 @@ from ..text import listing
 from .arrays import Array
 from .estimate import Estimate, Noise, Undefined
 from .intervals import Interval
-from .registry import EVERY_TASK, METRICS, UNBOUNDED, Direction, Metric, Need, register
+from .labels import label_order
+from .query import Query
+from .registry import EVERY_TASK, UNBOUNDED, Direction, Metric, Need, register
 from .resampling import Resampled
-from .sample import Query, Sample, label_order
+from .sample import Sample
 
 Function = TypeVar("Function", bound=Callable[..., SupportsFloat])
 _ARGUMENTS = ("truth", "predicted", "score", "weight", "classes")
@@ -56,16 +58,6 @@ def register_metric(
         return function
 
     return decorate
-
-
-def find_metric(name: str) -> Metric | None:
-    """Installed packages are asked only for a name that is not known yet."""
-    if name not in METRICS:
-        from importlib.metadata import entry_points
-
-        for entry_point in entry_points(group="modelgate.metrics"):
-            entry_point.load()
-    return METRICS.get(name)
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ import numpy as np
 from .areas import ranking_for
 from .arrays import Array
 from .estimate import Estimate, Noise
+from .query import Query
 from .ranking import RankInfluence, Ranking
 from .ratios import F1, FPR, PRECISION, RECALL, Ratio
 from .registry import UNIT, Metric, register
-from .sample import Query, Sample
+from .sample import Sample
 
 
 def _counts(ranking: Ranking, level: int) -> Array:

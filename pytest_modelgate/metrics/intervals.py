@@ -74,6 +74,11 @@ class UnpairedSpread:
         return math.hypot(below, other_above), math.hypot(above, other_below)
 
 
+def joint_level(confidence: float, intervals: int) -> float:
+    """Bonferroni's level for each of several intervals, so that all hold at once with this confidence."""
+    return 1 - (1 - confidence) / max(1, intervals)
+
+
 @cache
 def _normal_quantile(confidence: float) -> float:
     return -NormalDist().inv_cdf((1 - confidence) / 2)

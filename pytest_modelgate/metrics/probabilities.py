@@ -10,8 +10,10 @@ from .arrays import Array, blocks, totals
 from .estimate import Estimate, Noise, Undefined, mean
 from .influence import RowInfluence
 from .intervals import Interval
+from .labels import top_class
+from .query import Query
 from .registry import FROM_ZERO, Metric, register
-from .sample import Query, Sample, top_class
+from .sample import Sample
 
 _EPSILON = float(np.finfo(np.float64).eps)
 _BINS = 15

@@ -12,8 +12,9 @@ from .averages import averaged_size
 from .confusion import FN, FP, TN, TP, ConfusionInfluence
 from .estimate import Estimate, Noise, Undefined
 from .intervals import Interval
+from .query import Query
 from .registry import FROM_ZERO, Metric, register
-from .sample import Query, Sample
+from .sample import Sample
 
 Factors = tuple[float, float, float, float]
 _EVERY_ROW: Factors = (1, 1, 1, 1)

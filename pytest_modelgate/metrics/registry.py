@@ -9,7 +9,8 @@ from ..errors import ModelgateError
 from .arrays import Array
 from .estimate import Estimate
 from .intervals import Interval
-from .sample import Query, Sample, Task
+from .query import Query
+from .sample import Sample, Task
 
 Direction = Literal["higher", "lower"]
 #: What a metric reads of a model. In regression the predicted values are `labels`.
@@ -58,3 +59,13 @@ def register(metric: Metric) -> None:
     if known and not (known.is_custom and str(known.compute) == str(metric.compute)):
         raise ModelgateError(f"a metric called {metric.name} already exists: give this one another name")
     METRICS[metric.name] = metric
+
+
+def find_metric(name: str) -> Metric | None:
+    """Installed packages are asked only for a name that is not known yet."""
+    if name not in METRICS:
+        from importlib.metadata import entry_points
+
+        for entry_point in entry_points(group="modelgate.metrics"):
+            entry_point.load()
+    return METRICS.get(name)

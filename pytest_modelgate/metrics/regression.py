@@ -10,9 +10,10 @@ from .arrays import Array
 from .estimate import Estimate, Noise, Undefined, mean
 from .influence import RowInfluence, no_influence
 from .intervals import Interval
+from .query import Query
 from .registry import FROM_ZERO, UNBOUNDED, Direction, Metric, register
 from .rows import Rows
-from .sample import Query, Sample
+from .sample import Sample
 
 _TAIL = 11
 

@@ -1,19 +1,19 @@
 """One model's output on some rows, as plain arrays, with the tallies that its metrics share."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from .arrays import Array, blocks, by_columns, code_type, pick, totals
+from .arrays import Array, by_columns, pick, totals
 from .confusion import Confusion
+from .labels import top_class
 from .ranking import Ranking
 from .rows import Rows
 
 Task = Literal["classification", "multilabel", "regression"]
-Average = Literal["micro", "macro", "weighted"]
 
 
 @dataclass(eq=False)
@@ -166,53 +166,3 @@ class Sample:
             predicted = top_class(frequency[None], self.classes).repeat(length)
         score = np.broadcast_to(frequency, (length, len(frequency)))
         return replace(self, predicted=predicted, score=score, logit=None)
-
-
-def label_order(label: str) -> tuple[bool, int, str]:
-    """Whole numbers by value, and then words."""
-    is_number = label.isascii() and label.removeprefix("-").isdigit() and len(label) < 100
-    return not is_number, int(label) if is_number else 0, label
-
-
-def top_class(scores: Array, classes: Sequence[str]) -> Array:
-    """Each row's highest-scoring class; on a tie, the label that sorts first."""
-    classes = classes[: scores.shape[1]]
-    order = np.array(
-        sorted(range(len(classes)), key=lambda k: label_order(classes[k])), code_type(len(classes))
-    )
-    top = np.empty(len(scores), order.dtype)
-    columns = slice(None) if (np.diff(order) > 0).all() else order
-    for block in blocks(len(scores), max(1, (1 << 19) // len(classes))):
-        top[block] = order[scores[block, columns].argmax(axis=1)]
-    return top
-
-
-@dataclass(frozen=True)
-class Query:
-    """What a gate asks of a metric. Classes are places in `Sample.classes`."""
-
-    class_: int | None = None
-    average: Average | None = None
-    #: The terms of `average`, if not the classes that have true rows.
-    classes: tuple[int, ...] | None = None
-    zero_division: bool = False
-    beta: float = 1.0
-    k: int = 1
-    at: float = 0.0
-    costs: Mapping[str, float] = field(default_factory=dict)
-    #: The earlier model, for a metric of two sets.
-    before: Sample | None = None
-    #: Set where rounded scores were moved to one end of their range, to bound the value.
-    bound: Literal["worst", "best"] | None = None
-
-    def terms(self, support: Array) -> Array:
-        """The classes that the value is made of."""
-        if self.average is None:
-            return np.array([self.class_])
-        return np.flatnonzero(support) if self.classes is None else np.array(self.classes)
-
-    def shares(self, support: Array) -> Array:
-        """Each term's share of the average, given the terms' support."""
-        if self.average == "weighted":
-            return np.asarray(support / support.sum())
-        return np.full(len(support), 1 / len(support))

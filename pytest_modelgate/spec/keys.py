@@ -12,7 +12,8 @@ def _doc(text: str) -> Meta:
     return Meta(description=text)
 
 
-LIMITS = ("min", "max", "max_regression", "min_improvement", "max_gap")
+CHANGE_LIMITS = ("max_regression", "min_improvement")
+LIMITS = ("min", "max", *CHANGE_LIMITS, "max_gap")
 
 Names = Annotated[list[str], Meta(min_length=1)]
 Amount = Annotated[float, Meta(ge=0)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ..metrics import METRICS, Metric, find_metric
 from ..text import exact, listing, suggestion
-from .keys import Gate, Inputs, Measure, Range, Source, Study, Threshold
+from .keys import CHANGE_LIMITS, Gate, Inputs, Measure, Range, Source, Study, Threshold
 
 #: The key to blame, and what is wrong.
 Faults = Iterator[tuple[str, str]]
@@ -138,7 +138,7 @@ def _limit_faults(gate: Gate, metric: Metric) -> Faults:
     low, high = metric.range
     span = f"{metric.name}, which runs from {exact(low)} to {exact(high)}"
     for key, limit in gate.limits.items():
-        of_change = key in ("max_regression", "min_improvement")
+        of_change = key in CHANGE_LIMITS
         if of_change and (metric.direction is None or metric.compares_sets):
             why = "compares two sets already" if metric.compares_sets else "has no good direction"
             yield key, f"{key} does not apply to {metric.name}, which {why}: use min or max"

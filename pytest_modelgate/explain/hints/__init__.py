@@ -1,7 +1,7 @@
 """The two or three lines under a miss that say what to do next."""
 
-from ...judge.limits import CHANGE_LIMITS
 from ...record import Check
+from ...spec import CHANGE_LIMITS
 from ...text import number, signed
 from .counts import rows_to_settle, tally
 from .cutoff import nearest_cutoff
