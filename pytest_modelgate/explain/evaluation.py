@@ -5,7 +5,8 @@ from functools import cached_property
 
 from ..data import Dataset
 from ..errors import ModelgateError
-from ..judge.gates import Judged, Judging
+from ..judge.gates import Judging
+from ..judge.readings import Judged
 from ..judge.verdict import error_check
 from ..record import Check
 from ..record.analysis import Analysis, WeakSlice

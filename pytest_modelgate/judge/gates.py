@@ -1,27 +1,19 @@
 """Judging a gate: one check for each of its parts."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ..data import Dataset
 from ..errors import ModelgateError
-from ..metrics import METRICS, Interval, Undefined, joint_level
-from ..record import BLOCKING, Check, Waiver
+from ..metrics import METRICS, Undefined, joint_level
+from ..record import BLOCKING, Check
 from ..spec import Gate, Placed
 from ..text import counted
 from . import messages
-from .limits import Allowed, allowed_changes, allowed_values, finite_end, missed_by_all, missed_by_any
+from .decision import Claim, decide, is_waived
+from .gaps import gap_check
+from .limits import allowed_changes, allowed_values, finite_end
 from .plan import Part, Plan
-from .readings import Reader, Reading
-from .verdict import today
-
-
-@dataclass
-class Judged:
-    check: Check
-    #: What the check was decided from, for explaining a miss.
-    reading: Reading | None = None
+from .readings import Judged, Reader, Reading
 
 
 def compared_set(gate: Gate) -> str | None:
@@ -47,19 +39,14 @@ class Judging:
             of != gate.of or metric.compares_sets or not (allowed_values(gate) or gate.max_gap is not None)
         )
         self.with_intervals = metric.has_interval and (with_intervals or gate.judge != "estimate")
-        self.is_small = [
-            bool(gate.min_rows) and part.rests_on(metric) < (gate.min_rows or 0) for part in self.plan.parts
-        ]
+        fewest = gate.min_rows
+        self.is_small = [part.rests_on(metric) < fewest if fewest else False for part in self.plan.parts]
         self.joint_level = joint_level(gate.confidence, self.is_small.count(False))
         self.level = self.joint_level if gate.judge == "best_case" else gate.confidence
 
     @property
-    def is_waived(self) -> bool:
-        return self.gate.waive is not None and today() <= self.gate.waive.until
-
-    @property
     def can_block(self) -> bool:
-        return self.gate.severity == "block" and not self.is_waived
+        return self.gate.severity == "block" and not is_waived(self.gate)
 
     def passes(self) -> bool:
         """Stops at the first check that blocks."""
@@ -91,7 +78,7 @@ class Judging:
                 by_class.setdefault(part.query.class_, []).append(judged)
             yield judged
         if gate.max_gap is not None:
-            yield from (Judged(self._gap_check(slices, gate.max_gap)) for slices in by_class.values())
+            yield from (Judged(gap_check(gate, slices, self.joint_level)) for slices in by_class.values())
 
     def _blank_check(self, part: Part) -> Check:
         gate, plan = self.gate, self.plan
@@ -133,15 +120,15 @@ class Judging:
         judged.reading, check.value = reading, reading.value
         own, others = reading.rounding
         check.rounding = own + others or None
-        claims = [_Claim(reading.value, check.interval, own, allowed_values(self.gate))]
+        claims = [Claim(reading.value, check.interval, own, allowed_values(self.gate))]
         if changes:
             check.reference, check.change = reading.reference, reading.change
             ends = [finite_end(each) for each in changes.values()]
             check.change_limit = max(ends) if check.direction == "higher" else min(ends)
             # A relative limit moves with the other value, and so with its rounding.
             drift = others * max(check.limits[key] for key in changes) if self.gate.relative else 0.0
-            claims.append(_Claim(reading.change, check.change_interval, own + others + drift, changes))
-        self._decide(check, claims)
+            claims.append(Claim(reading.change, check.change_interval, own + others + drift, changes))
+        decide(check, self.gate, claims)
         check.message = messages.outcome(check)
         if self.lacks_baseline:
             check.details.append("the limit on the change was skipped, as there is no baseline")
@@ -156,61 +143,3 @@ class Judging:
         except Undefined:
             if self.gate.judge != "estimate":
                 raise
-
-    def _gap_check(self, slices: list[Judged], limit: float) -> Check:
-        first = slices[0].check
-        check = Check(first.gate, first.file, first.line, "error", "", slice={}, limits={"max_gap": limit})
-        for field in ("subject", "metric", "class_", "average", "weighted", "of", "judge", "severity"):
-            setattr(check, field, getattr(first, field))
-        check.rows, check.direction = sum(each.check.rows or 0 for each in slices), "lower"
-        readings = [each.reading for each in slices if each.reading]
-        if len(readings) < max(2, len(slices)):
-            why = (
-                "a slice has no value" if len(readings) < len(slices) else "there is only one slice to judge"
-            )
-            check.message = f"the gap in {first.subject} is undefined: {why}"
-            return check
-        lowest, highest = (pick(readings, key=lambda reading: reading.value) for pick in (min, max))
-        check.value = highest.value - lowest.value
-        if all(each.check.interval for each in slices):
-            lows, highs = zip(*(reading.interval(self.joint_level) for reading in readings), strict=True)
-            check.interval = max(0.0, max(lows) - min(highs)), max(highs) - min(lows)
-            check.confidence = self.gate.confidence
-        rounding = 2 * max(reading.rounding[0] for reading in readings)
-        check.rounding = rounding or None
-        self._decide(check, [_Claim(check.value, check.interval, rounding, {"max_gap": (-math.inf, limit)})])
-        check.message = messages.gap(check, lowest, highest)
-        return check
-
-    def _decide(self, check: Check, claims: list["_Claim"]) -> None:
-        gate = self.gate
-        check.missed = [key for claim in claims for key in claim.missed(gate.judge)]
-        if not check.missed:
-            # Under best_case, a value may miss without proof.
-            check.missed = [key for claim in claims for key in claim.missed("estimate")]
-            check.status = "warned" if check.missed else "passed"
-        elif gate.waive and self.is_waived:
-            check.status, check.waiver = "waived", Waiver(gate.waive.until, gate.waive.reason)
-        else:
-            check.status = "warned" if gate.severity == "warn" else "failed"
-            if gate.waive:
-                check.details.append(f"the waiver ran out on {gate.waive.until}: {gate.waive.reason}")
-
-
-@dataclass
-class _Claim:
-    """A value or a change, and the limits on it."""
-
-    value: float
-    interval: Interval | None
-    rounding: float
-    allowed: Allowed
-
-    def missed(self, judge: str) -> list[str]:
-        low, high = (
-            (self.value, self.value) if judge == "estimate" or self.interval is None else self.interval
-        )
-        if judge == "best_case":
-            # Rounding must never be what lets a gate pass, so it narrows this interval and widens the others.
-            return missed_by_all((low + self.rounding, high - self.rounding), self.allowed)
-        return missed_by_any((low - self.rounding, high + self.rounding), self.allowed)

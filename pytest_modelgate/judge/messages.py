@@ -60,22 +60,16 @@ def _of_change(check: Check, key: str) -> str:
     assert check.change_limit is not None
     limit = check.limits[key]
     amount = f"{exact(limit * 100)}%" if check.relative else exact(limit)
-    wanted = (
-        f"the {amount} regression allowed"
-        if key == "max_regression"
-        else f"the {amount} improvement required"
-    )
+    wanted = f"the {amount} {'regression allowed' if key == 'max_regression' else 'improvement required'}"
     before, after = number(check.reference, [check.value]), number(check.value, [check.reference])
-    other = (
-        ""
-        if check.against == "baseline"
-        else f" ({'the constant model' if check.against == 'trivial' else check.against})"
-    )
+    against = "the constant model" if check.against == "trivial" else check.against
+    other = "" if against == "baseline" else f" ({against})"
     if abs(check.change) <= TOLERANCE:
         moved = f"is unchanged at {number(check.value)}{other}"
     else:
         verb = "rose" if check.change > 0 else "fell"
-        moved = f"{verb} from {before}{other} to {after}, by {number(abs(check.change), [abs(check.change_limit)])}"
+        size = number(abs(check.change), [abs(check.change_limit)])
+        moved = f"{verb} from {before}{other} to {after}, by {size}"
     if not check.missed:
         return f"{moved}, which meets {wanted}"
     beyond = f"{'more than' if key == 'max_regression' else 'short of'} {wanted}"

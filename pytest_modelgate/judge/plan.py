@@ -28,9 +28,8 @@ class Part:
             return rows
         positives = int(self.sample.true_rows[k])
         negatives = rows - positives
-        return {"positives": positives, "negatives": negatives, "both": min(positives, negatives)}[
-            metric.rests_on
-        ]
+        counts = {"positives": positives, "negatives": negatives, "both": min(positives, negatives)}
+        return counts[metric.rests_on]
 
 
 class Plan:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from ..data import Dataset
 from ..metrics import Estimate, Interval, Spread, Undefined, UnpairedSpread, measure
+from ..record import Check
 from ..spec import Measure
 from .plan import Part, Plan
 
@@ -49,6 +50,13 @@ class Reading:
         below, above = spread.margins(confidence, times)
         low, high = self.plan.metric.range
         return max(self.change - below, low - high), min(self.change + above, high - low)
+
+
+@dataclass
+class Judged:
+    check: Check
+    #: What the check was decided from, for explaining a miss.
+    reading: Reading | None = None
 
 
 def read(plan: Plan, part: Part) -> Reading:

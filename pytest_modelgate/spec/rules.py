@@ -58,13 +58,12 @@ def _threshold_faults(threshold: Threshold | None, inputs: Inputs, name: str) ->
     if isinstance(threshold, dict) and inputs.task != "multilabel":
         yield "threshold", "threshold must be one number, except in a multilabel task"
     source = inputs.sources.get(name)
-    if threshold is not None and ((source and source.score_type) or inputs.score_type) != "raw":
-        for value in threshold.values() if isinstance(threshold, dict) else [threshold]:
-            if not 0 <= value <= 1:
-                yield (
-                    "threshold",
-                    f"threshold {exact(value)} is not a probability; is score_type: raw missing?",
-                )
+    score_type = (source and source.score_type) or inputs.score_type
+    if threshold is None or score_type == "raw":
+        return
+    for value in threshold.values() if isinstance(threshold, dict) else [threshold]:
+        if not 0 <= value <= 1:
+            yield "threshold", f"threshold {exact(value)} is not a probability; is score_type: raw missing?"
 
 
 def measure_faults(measure: Measure, inputs: Inputs) -> Faults:
@@ -103,13 +102,14 @@ def measure_faults(measure: Measure, inputs: Inputs) -> Faults:
     if measure.costs and not (measure.costs.fp or measure.costs.fn):
         yield "costs", "both errors cost nothing, so the gate could not fail"
     for column, kept in (measure.where or {}).items():
-        if (
-            isinstance(kept, Range)
-            and len({type(end) for end in (kept.min, kept.max) if end is not None}) != 1
-        ):
+        if isinstance(kept, Range) and not _has_ends_of_one_kind(kept):
             yield "where", f"the range of {column} needs min, max or both, as numbers or as days"
     measured = measure.of if isinstance(measure, Gate) else "predictions"
     yield from _threshold_faults(measure.threshold, inputs, measured)
+
+
+def _has_ends_of_one_kind(span: Range) -> bool:
+    return len({type(end) for end in (span.min, span.max) if end is not None}) == 1
 
 
 def gate_faults(gate: Gate, inputs: Inputs) -> Faults:
@@ -145,9 +145,8 @@ def _limit_faults(gate: Gate, metric: Metric) -> Faults:
         if key in ("min", "max"):
             is_outside = not low <= limit <= high
         elif of_change and gate.relative:
-            is_outside = (
-                limit > 1 and low == 0 and (key == "max_regression") == (metric.direction == "higher")
-            )
+            is_fall = (key == "max_regression") == (metric.direction == "higher")
+            is_outside = is_fall and low == 0 and limit > 1
         else:
             is_outside = limit > high - low
         if is_outside:
@@ -161,10 +160,8 @@ def _set_faults(key: str, names: list[str], inputs: Inputs) -> Faults:
     known = ["predictions", "baseline", *inputs.sets]
     for name in names:
         if name not in known:
-            yield (
-                key,
-                f"there is no set called {name}{suggestion(name, known)}; the sets are {listing(known)}",
-            )
+            hint = suggestion(name, known)
+            yield key, f"there is no set called {name}{hint}; the sets are {listing(known)}"
 
 
 def study_faults(study: Study, inputs: Inputs) -> Faults:
