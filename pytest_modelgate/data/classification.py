@@ -26,31 +26,28 @@ from .vocabulary import (
 
 _SIGNED_PAIRS = (["0", "1"], ["-1", "1"])
 _MOST_FRACTIONS = 100
+_IF_A_CLASS = "if it is a class, list every class under classes"
 
 
 def decode(sheets: list[Sheet], inputs: Inputs) -> Decoded:
     lenient = inputs.invalid_predictions == "wrong"
-    truths = {sheet: _labels(sheet, "truth", False) for sheet in having("truth", sheets)}
+    truths = {sheet: _labels(sheet, "truth", lenient=False) for sheet in having("truth", sheets)}
     saved = {sheet: _labels(sheet, "predicted", lenient) for sheet in having("predicted", sheets)}
     scores = {sheet: sheet.matrix(sheet.roles["score"]) for sheet in having("score", sheets)}
     for sheet in scores:
         sheet.release("score")
-    declared, true_labels = (
-        declared_classes(inputs),
-        {label for coded in truths.values() for label in coded.labels},
-    )
-    for role, columns in (("truth", truths), ("predicted", saved)):
-        for sheet, coded in columns.items():
-            if declared is None:
-                _check_undeclared(sheet, role, coded, true_labels, lenient and role == "predicted")
-            elif not (lenient and role == "predicted"):
-                _refuse(
-                    sheet,
-                    role,
-                    coded,
-                    set(coded.labels) - set(declared),
-                    f"but classes lists {listing(declared)}",
-                )
+    declared = declared_classes(inputs)
+    true_labels = {label for coded in truths.values() for label in coded.labels}
+    for sheet, coded in truths.items():
+        if declared is None:
+            _check_truth(sheet, coded)
+        else:
+            _check_declared(sheet, "truth", coded, declared)
+    for sheet, coded in saved.items():
+        if declared is None:
+            _check_predicted(sheet, coded, true_labels, lenient)
+        elif not lenient:
+            _check_declared(sheet, "predicted", coded, declared)
     scored = {
         sheet: _score_classes(sheet, score, declared, true_labels)
         for sheet, score in scores.items()
@@ -78,14 +75,14 @@ def decode(sheets: list[Sheet], inputs: Inputs) -> Decoded:
     return Decoded(vocabulary, codes(truths), codes(saved), scores)
 
 
-def _labels(sheet: Sheet, role: str, anything_goes: bool) -> Coded:
+def _labels(sheet: Sheet, role: str, lenient: bool) -> Coded:
     name = single_column(sheet, role)
     column = sheet.scalars(name, role)
     # The first rows are enough to refuse a column of scores, before each of its values is cleaned.
-    if not anything_goes and column.head(2 * MOST_CLASSES).n_unique() > MOST_CLASSES:
+    if not lenient and column.head(2 * MOST_CLASSES).n_unique() > MOST_CLASSES:
         raise _too_many(sheet, name)
-    coded = sheet.labels(name, role, blanks_allowed=anything_goes)
-    if len(coded.labels) > MOST_CLASSES and not anything_goes:
+    coded = sheet.labels(name, role, blanks_allowed=lenient)
+    if len(coded.labels) > MOST_CLASSES and not lenient:
         raise _too_many(sheet, name)
     sheet.release(role)
     return coded
@@ -106,31 +103,34 @@ def _refuse(sheet: Sheet, role: str, coded: Coded, labels: Collection[str], why:
         )
 
 
-def _check_undeclared(sheet: Sheet, role: str, coded: Coded, true_labels: set[str], lenient: bool) -> None:
-    as_class = "if it is a class, list every class under classes"
-    if not lenient:
-        _refuse(
-            sheet,
-            role,
-            coded,
-            missing_like(coded.labels),
-            f"which may mean that a value is missing; {as_class}",
-        )
+def _check_declared(sheet: Sheet, role: str, coded: Coded, declared: list[str]) -> None:
+    _refuse(sheet, role, coded, set(coded.labels) - set(declared), f"but classes lists {listing(declared)}")
+
+
+def _check_none_missing(sheet: Sheet, role: str, coded: Coded) -> None:
+    why = f"which may mean that a value is missing; {_IF_A_CLASS}"
+    _refuse(sheet, role, coded, missing_like(coded.labels), why)
+
+
+def _check_truth(sheet: Sheet, coded: Coded) -> None:
+    _check_none_missing(sheet, "truth", coded)
     fractions = [label for label in coded.labels if is_fraction(label)]
-    if role == "truth":
-        if len(fractions) > _MOST_FRACTIONS:
-            _refuse(sheet, role, coded, fractions, "which look like measurements: set task: regression")
-        _refuse(
-            sheet, role, coded, _footer(coded), f"which looks like a footer: remove that row or, {as_class}"
-        )
-        return
+    if len(fractions) > _MOST_FRACTIONS:
+        _refuse(sheet, "truth", coded, fractions, "which look like measurements: set task: regression")
+    why = f"which looks like a footer: remove that row or, {_IF_A_CLASS}"
+    _refuse(sheet, "truth", coded, _footer(coded), why)
+
+
+def _check_predicted(sheet: Sheet, coded: Coded, true_labels: set[str], lenient: bool) -> None:
     if not lenient:
-        strange = set(fractions) - true_labels
-        _refuse(sheet, role, coded, strange, "which is no true label; for scores, use columns: {score: NAME}")
+        _check_none_missing(sheet, "predicted", coded)
+        strange = set(filter(is_fraction, coded.labels)) - true_labels
+        why = "which is no true label; for scores, use columns: {score: NAME}"
+        _refuse(sheet, "predicted", coded, strange, why)
     both = true_labels | set(coded.labels)
     if true_labels.isdisjoint(coded.labels) and not any(both <= set(pair) for pair in _SIGNED_PAIRS):
         why = f"but the true labels are {listing(in_order(true_labels))}; save both in the same words, or list classes"
-        _refuse(sheet, role, coded, coded.labels, why)
+        _refuse(sheet, "predicted", coded, coded.labels, why)
 
 
 def _footer(coded: Coded) -> list[str]:

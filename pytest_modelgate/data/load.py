@@ -20,7 +20,11 @@ from .sheet import Sheet
 from .spark import is_spark_frame
 from .tables import Kind
 
-_DECODERS = {"classification": classification, "multilabel": multilabel, "regression": regression}
+_DECODERS = {
+    "classification": classification.decode,
+    "multilabel": multilabel.decode,
+    "regression": regression.decode,
+}
 
 
 def load(
@@ -52,8 +56,9 @@ def _assemble(sheets: dict[str, Sheet], inputs: Inputs, extras: Collection[str] 
         sheet.read(kinds, extras if sheet in shared or not sheet.source.paired else ())
         if sheet is not main and sheet.source.paired:
             # Predictions that are paired by position have their ids, if any, in the truth.
-            pair(sheet, main if main.ids is not None or sheet in shared or sheet.ids is None else shared[0])
-    decoded: Decoded = _DECODERS[inputs.task].decode(list(sheets.values()), inputs)
+            needs_truths_ids = main.ids is None and sheet.ids is not None and sheet not in shared
+            pair(sheet, shared[0] if needs_truths_ids else main)
+    decoded = _DECODERS[inputs.task](list(sheets.values()), inputs)
     population = _population(shared, decoded)
     for sheet in sheets.values():
         if sheet.source.paired and sheet is not shared[0]:
@@ -61,28 +66,25 @@ def _assemble(sheets: dict[str, Sheet], inputs: Inputs, extras: Collection[str] 
     for feature in inputs.features:
         population.column(feature, "features")
     models = {name: sheet for name, sheet in sheets.items() if name != "truth"}
-    return Dataset(
-        inputs,
-        decoded.vocabulary,
-        {
-            name: Outputs.of(
-                sheet, inputs, decoded.vocabulary, decoded.predicted.get(sheet), decoded.score.get(sheet)
-            )
-            for name, sheet in models.items()
-        },
-        {
-            name: population if sheet.source.paired else _population([sheet], decoded)
-            for name, sheet in models.items()
-        },
-    )
+    outputs = {
+        name: Outputs.of(
+            sheet, inputs, decoded.vocabulary, decoded.predicted.get(sheet), decoded.score.get(sheet)
+        )
+        for name, sheet in models.items()
+    }
+    populations = {
+        name: population if sheet.source.paired else _population([sheet], decoded)
+        for name, sheet in models.items()
+    }
+    return Dataset(inputs, decoded.vocabulary, outputs, populations)
 
 
 def columns_named_by(measures: Iterable[Measure]) -> list[str]:
-    names = [
-        name
-        for measure in measures
-        for name in (*(measure.where or ()), *(measure.slice_columns if isinstance(measure, Gate) else ()))
-    ]
+    names: list[str] = []
+    for measure in measures:
+        names.extend(measure.where or ())
+        if isinstance(measure, Gate):
+            names.extend(measure.slice_columns)
     return list(dict.fromkeys(names))
 
 
@@ -97,17 +99,18 @@ def _population(sheets: list[Sheet], decoded: Decoded) -> Population:
         keys = holder.keys(holder.roles["group"].columns[0], "group")
         distinct = keys.unique()
         group = keys.replace_strict(distinct, distinct.cast(str).rank("ordinal").cast(int) - 1).to_numpy()
-    return Population(decoded.truth[sheets[0]], Rows(len(sheets[0]), count, weight, group), sheets)
+    return Population(decoded.truth[sheets[0]], Rows(sheets[0].length, count, weight, group), sheets)
 
 
 def _amounts(sheet: Sheet, role: str) -> Array:
     (name,) = sheet.roles[role].columns
     amounts = sheet.one_number_each(name).astype(np.float64, copy=False)
-    bad = (amounts < 0) | (amounts != amounts.round()) if role == "count" else amounts < 0
+    bad, wanted = amounts < 0, "0 or more"
+    if role == "count":
+        bad, wanted = bad | (amounts != amounts.round()), "a whole number, 0 or more"
     if bad.any():
         raise sheet.error(
-            f"column {name} holds {number(amounts[bad][0])} at {sheet.where(bad)}, but a {role} is "
-            f"{'a whole number, ' if role == 'count' else ''}0 or more"
+            f"column {name} holds {number(amounts[bad][0])} at {sheet.where(bad)}, but a {role} is {wanted}"
         )
     return amounts
 

@@ -59,7 +59,8 @@ def decode(sheets: list[Sheet], inputs: Inputs) -> Decoded:
 
     for role, columns in (("truth", truths), ("predicted", saved)):
         for sheet, flags in columns.items():
-            flags.labels = of_array(sheet, role, flags.matrix) if flags.labels is None else flags.labels
+            if flags.labels is None:
+                flags.labels = of_array(sheet, role, flags.matrix)
     scored = {
         sheet: named_scores.get(sheet) or of_array(sheet, "score", score) for sheet, score in scores.items()
     }
@@ -69,17 +70,12 @@ def decode(sheets: list[Sheet], inputs: Inputs) -> Decoded:
     )
     if not declared:
         _check_undeclared(vocabulary.labels, every)
-    return Decoded(
-        vocabulary,
-        {sheet: _in_order(sheet, "truth", flags, vocabulary) for sheet, flags in truths.items()},
-        {sheet: _in_order(sheet, "predicted", flags, vocabulary) for sheet, flags in saved.items()},
-        {
-            sheet: np.asfortranarray(
-                scores_in_order(sheet, score.reshape(len(score), -1), scored[sheet], vocabulary)
-            )
-            for sheet, score in scores.items()
-        },
-    )
+    true_flags = {sheet: _in_order(sheet, "truth", flags, vocabulary) for sheet, flags in truths.items()}
+    saved_flags = {sheet: _in_order(sheet, "predicted", flags, vocabulary) for sheet, flags in saved.items()}
+    for sheet, score in scores.items():
+        ordered = scores_in_order(sheet, score.reshape(len(score), -1), scored[sheet], vocabulary)
+        scores[sheet] = np.asfortranarray(ordered)
+    return Decoded(vocabulary, true_flags, saved_flags, scores)
 
 
 def _check_undeclared(labels: list[str], every: list[_Flags]) -> None:
@@ -136,10 +132,8 @@ def _from_lists(sheet: Sheet, name: str, role: str, column: pl.Series) -> _Flags
     places = None
     if not isinstance(column.dtype, pl.List):
         cells = sheet.labels(name, role)
-        column, places = (
-            pl.Series([_split(cell) for cell in cells.labels], dtype=pl.List(pl.String)),
-            cells.codes,
-        )
+        column = pl.Series([_split(cell) for cell in cells.labels], dtype=pl.List(pl.String))
+        places = cells.codes
     lengths = column.list.len()
     if lengths.has_nulls():
         raise sheet.error(
@@ -147,14 +141,15 @@ def _from_lists(sheet: Sheet, name: str, role: str, column: pl.Series) -> _Flags
         )
     items = column.filter(lengths > 0).explode()
     coded = encode(items) if len(items) else Coded([], [], np.zeros(0, int))
-    if "" in coded.labels or len(coded.labels) > MOST_LABELS:
-        fault = "a blank label" if "" in coded.labels else f"more than the limit of {MOST_LABELS:,} labels"
-        raise sheet.error(f"column {name} has {fault} in its lists")
+    if "" in coded.labels:
+        raise sheet.error(f"column {name} has a blank label in its lists")
+    if len(coded.labels) > MOST_LABELS:
+        raise sheet.error(f"column {name} has more than the limit of {MOST_LABELS:,} labels in its lists")
     matrix = np.zeros((len(coded.labels), len(column)), bool)
     matrix[coded.codes, np.repeat(np.arange(len(column)), lengths.to_numpy())] = True
-    return _Flags(
-        (matrix if places is None else matrix.take(places, axis=1)).T, coded.labels, from_lists=True
-    )
+    if places is not None:
+        matrix = matrix.take(places, axis=1)
+    return _Flags(matrix.T, coded.labels, from_lists=True)
 
 
 def _split(cell: str) -> list[str]:

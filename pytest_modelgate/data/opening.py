@@ -7,7 +7,17 @@ from pathlib import Path
 from ..errors import ModelgateError
 from ..spec import Inputs, Source
 from ..text import listing
-from .roles import DEFAULTS, MODEL_ROLES, ROW_ROLES, Binding, bind, column_names, named_roles, no_such_column
+from .roles import (
+    DEFAULTS,
+    MODEL_ROLES,
+    ROW_ROLES,
+    Binding,
+    Named,
+    bind,
+    column_names,
+    named_roles,
+    no_such_column,
+)
 from .sheet import Sheet
 from .spark import is_spark_frame
 from .tables import MissingSource, Table, fold, local_files, open_table, to_numbers, wrap_table
@@ -59,16 +69,20 @@ def _open(
         given = objects[source.fixture]
         table, origin = _in_memory(given, source.fixture), id(given)
     else:
-        expected = [
-            *DEFAULTS.values(),
-            *extras,
-            *(each for role in named.values() for each in column_names(role)),
-        ]
+        named_columns = [column for role in named.values() for column in column_names(role)]
+        expected = [*DEFAULTS.values(), *extras, *named_columns]
         table = open_table(path, folder, format=source.format, encoding=source.encoding, expected=expected)
         origin = [file.resolve() for file in local_files(path, folder)] or path
     if table.unnamed:
         roles = {_role_of_bare_array(name, table, inputs): Binding(tuple(table.columns))}
-        return Sheet(name, source, table, origin, named, roles)
+    else:
+        roles = _roles_of_columns(name, source, table, named, inputs)
+    return Sheet(name, source, table, origin, named, roles)
+
+
+def _roles_of_columns(
+    name: str, source: Source, table: Table, named: dict[str, Named], inputs: Inputs
+) -> dict[str, Binding]:
     wanted: tuple[str, ...] = ROW_ROLES
     if name != "truth":
         wanted += MODEL_ROLES[:1] if inputs.task == "regression" else MODEL_ROLES
@@ -84,7 +98,7 @@ def _open(
                 f"{table.name}: column {listing(outputs)} cannot be both the truth and a model's output"
             )
         del roles["truth"]
-    return Sheet(name, source, table, origin, named, roles)
+    return roles
 
 
 def _in_memory(given: object, name: str) -> Table:
@@ -110,19 +124,26 @@ def _role_of_bare_array(name: str, table: Table, inputs: Inputs) -> str:
 def _check_named_columns(sheets: dict[str, Sheet]) -> None:
     """A column that is named but missing must not quietly give way to a default, or to nothing."""
     main = [sheets[name] for name in ("predictions", "truth") if name in sheets]
-    apart = [[sheet] for sheet in sheets.values() if not sheet.source.paired]
-    for owners in (main, *apart):
-        first = owners[0]
-        roles = (*ROW_ROLES, *MODEL_ROLES) if owners is main else ("weight", "group")
-        for role in roles:
-            if role in MODEL_ROLES and first.table.unnamed:
-                continue
-            holders = owners[:1] if role in MODEL_ROLES else owners
-            wanted = next((sheet.named[role] for sheet in holders if sheet.named.get(role)), None)
-            if wanted and not any(_has_as_named(sheet, role) for sheet in holders):
-                raise no_such_column(column_names(wanted)[0], role, [sheet.table for sheet in holders])
-        if "truth" not in owners[-1].roles:
-            raise _no_role(owners[-1], "true labels", "y_true", "truth")
+    _check_found(ROW_ROLES, main)
+    if not main[0].table.unnamed:
+        _check_found(MODEL_ROLES, main[:1])
+    _check_has_truth(main[-1])
+    for sheet in sheets.values():
+        if not sheet.source.paired:
+            _check_found(("weight", "group"), [sheet])
+            _check_has_truth(sheet)
+
+
+def _check_found(roles: Collection[str], holders: list[Sheet]) -> None:
+    for role in roles:
+        wanted = next((sheet.named[role] for sheet in holders if sheet.named.get(role)), None)
+        if wanted and not any(_has_as_named(sheet, role) for sheet in holders):
+            raise no_such_column(column_names(wanted)[0], role, [sheet.table for sheet in holders])
+
+
+def _check_has_truth(sheet: Sheet) -> None:
+    if "truth" not in sheet.roles:
+        raise _no_role(sheet, "true labels", "y_true", "truth")
 
 
 def _has_as_named(sheet: Sheet, role: str) -> bool:
@@ -156,10 +177,9 @@ def _settle_model(sheet: Sheet, sheets: dict[str, Sheet]) -> None:
                 raise sheet.error(f"{sheet.name} and truth are the same column of the same file")
     if sheet is main or sheet.origin != main.origin:
         return
-    shared = [
-        role for role in MODEL_ROLES if role in sheet.roles and sheet.roles[role] == main.roles.get(role)
-    ]
-    if any(role in sheet.roles and role not in shared for role in MODEL_ROLES):
+    outputs = [role for role in MODEL_ROLES if role in sheet.roles]
+    shared = [role for role in outputs if sheet.roles[role] == main.roles.get(role)]
+    if shared != outputs:
         # What it has only by default is the output of the model under test.
         for role in shared:
             if not getattr(sheet.source.columns, role):

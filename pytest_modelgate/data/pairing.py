@@ -22,8 +22,8 @@ def pair(sheet: Sheet, main: Sheet) -> None:
     if order is None:
         return
     missing = order < 0
-    if missing.any() or len(sheet) != len(main):
-        extra = np.ones(len(sheet), bool)
+    if missing.any() or sheet.length != main.length:
+        extra = np.ones(sheet.length, bool)
         extra[order[~missing]] = False
         gaps = [
             f"only {holder.table.name} has {holder.where(rows)}"
@@ -36,17 +36,22 @@ def pair(sheet: Sheet, main: Sheet) -> None:
 
 def _check_positions(sheet: Sheet, main: Sheet) -> None:
     is_declared = [] in (sheet.named.get("id"), main.named.get("id")) or sheet.origin == main.origin
-    for one, other in () if is_declared else ((sheet, main), (main, sheet)):
-        if one.ids is not None or one.table.parts > 1:
-            why = "is in several parts" if one.ids is None else f"has an id and {other.table.name} has none"
-            raise ModelgateError(
-                f"{one.table.name} {why}, so their rows may be in different orders. "
-                "Save an id in both or, to pair them by position, set columns: {id: []}"
-            )
-    if len(sheet) != len(main):
+    if not is_declared:
+        _check_no_own_order(sheet, main)
+        _check_no_own_order(main, sheet)
+    if sheet.length != main.length:
         raise ModelgateError(
-            f"{_both(sheet, main)} are paired by position, but have {counted(len(main), 'row')} "
-            f"and {counted(len(sheet), 'row')}. {_remedy(sheet)}"
+            f"{_both(sheet, main)} are paired by position, but have {counted(main.length, 'row')} "
+            f"and {counted(sheet.length, 'row')}. {_remedy(sheet)}"
+        )
+
+
+def _check_no_own_order(one: Sheet, other: Sheet) -> None:
+    if one.ids is not None or one.table.parts > 1:
+        why = "is in several parts" if one.ids is None else f"has an id and {other.table.name} has none"
+        raise ModelgateError(
+            f"{one.table.name} {why}, so their rows may be in different orders. "
+            "Save an id in both or, to pair them by position, set columns: {id: []}"
         )
 
 

@@ -114,8 +114,9 @@ class Population:
 
     def _kept(self, name: str, wanted: str | list[str] | Range) -> Array:
         if isinstance(wanted, Range):
-            return self._in_range(name, wanted)
-        coded, texts = self.coded(name, "where"), [wanted] if isinstance(wanted, str) else wanted
+            return _in_range(name, self.column(name, "where"), wanted)
+        coded = self.coded(name, "where")
+        texts = [wanted] if isinstance(wanted, str) else wanted
         labels, present = as_labels(texts), set(coded.labels)
         for text, label in zip(texts, labels, strict=True):
             if label not in present:
@@ -130,27 +131,26 @@ class Population:
                 )
         return coded.rows_with(labels)
 
-    def _in_range(self, name: str, span: Range) -> Array:
-        """A blank is in no range. Anything else that cannot be compared is an error."""
-        column, of_days = self.column(name, "where"), isinstance(span.min or span.max, date)
-        if of_days:
-            values = (
-                column.cast(pl.String).str.strip_chars().str.head(10).str.to_date("%Y-%m-%d", strict=False)
+
+def _in_range(name: str, column: pl.Series, span: Range) -> Array:
+    """A blank is in no range. Anything else that cannot be compared is an error."""
+    of_days = isinstance(span.min or span.max, date)
+    if of_days:
+        values = column.cast(pl.String).str.strip_chars().str.head(10).str.to_date("%Y-%m-%d", strict=False)
+    else:
+        values = to_numbers(column)
+    if values.dtype.is_nested() or values.null_count() > column.null_count():
+        unread = column.filter(values.is_null() | values.dtype.is_nested()).drop_nulls()
+        texts = set(unread.cast(pl.String).str.strip_chars().unique())
+        if strange := texts - {"", *missing_like(texts)}:
+            kind = "a day such as 2030-12-31" if of_days else "a number"
+            raise ModelgateError(
+                f"column {name} holds {shorten(min(strange))}, which is not {kind}, so it has no range"
             )
-        else:
-            values = to_numbers(column)
-        if values.dtype.is_nested() or values.null_count() > column.null_count():
-            unread = column.filter(values.is_null() | values.dtype.is_nested()).drop_nulls()
-            texts = set(unread.cast(pl.String).str.strip_chars().unique())
-            if strange := texts - {"", *missing_like(texts)}:
-                kind = "a day such as 2030-12-31" if of_days else "a number"
-                raise ModelgateError(
-                    f"column {name} holds {shorten(min(strange))}, which is not {kind}, so it has no range"
-                )
-        array = values.to_numpy()
-        kept = np.ones(len(array), bool)
-        if span.min is not None:
-            kept &= array >= np.array(span.min, array.dtype)
-        if span.max is not None:
-            kept &= array <= np.array(span.max, array.dtype)
-        return kept
+    array = values.to_numpy()
+    kept = np.ones(len(array), bool)
+    if span.min is not None:
+        kept &= array >= np.array(span.min, array.dtype)
+    if span.max is not None:
+        kept &= array <= np.array(span.max, array.dtype)
+    return kept

@@ -33,17 +33,11 @@ class Sheet:
     named: dict[str, Named]
     roles: dict[str, Binding]
     ids: pl.DataFrame | None = None
+    #: The number of rows, once they are read.
+    length: int = 0
     _columns: dict[str, pl.Series] = field(default_factory=dict)
     _kept: set[str] = field(default_factory=set)
-    _length: int = 0
     _order: Array | None = None
-
-    def __len__(self) -> int:
-        return self._length
-
-    def __bool__(self) -> bool:
-        """A sheet that is not read yet has no length, but is a sheet all the same."""
-        return True
 
     def read(self, kinds: dict[str, Kind], extras: Iterable[str]) -> None:
         """Read the columns of the roles in `kinds`, and those of `extras` that are here, in one pass."""
@@ -56,7 +50,7 @@ class Sheet:
                 # A column with two uses must keep its text.
                 wanted[column] = kinds[role] if wanted.get(column, kinds[role]) == kinds[role] else "feature"
         frame = self.table.read(wanted)
-        self._columns, self._length = frame.to_dict(), frame.height
+        self._columns, self.length = frame.to_dict(), frame.height
         if "id" in self.roles:
             self.ids = self._unique_ids()
             self.release("id")
