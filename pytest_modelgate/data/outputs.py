@@ -95,7 +95,10 @@ class Outputs:
 
     def has(self, need: Need) -> bool:
         try:
-            self._labels_from(self.cut_off(None), slice(1)) if need == "labels" else self.check_scores(need)
+            if need == "labels":
+                self._labels_from(self.cut_off(None), slice(1))
+            else:
+                self.check_scores(need)
         except ModelgateError:
             return False
         return True
@@ -124,8 +127,10 @@ class Outputs:
 
     def cut_off(self, threshold: Threshold | None) -> Threshold | None:
         """The threshold that decides the labels, if one does."""
-        if threshold is not None or self.threshold is not None:
-            return self.threshold if threshold is None else threshold
+        if threshold is not None:
+            return threshold
+        if self.threshold is not None:
+            return self.threshold
         if self.predicted is not None:
             return None
         if self.others_have_threshold:

@@ -24,14 +24,12 @@ class Binding:
 
 def named_roles(shared: Columns, source: Source) -> dict[str, Named]:
     """What the gate file says of each role, with the source's own word first."""
-    said = {
-        role: (getattr(source.columns, role), getattr(shared, role)) for role in (*MODEL_ROLES, *ROW_ROLES)
-    }
-    return {
-        role: common if own is None else own
-        for role, (own, common) in said.items()
-        if (own, common) != (None, None)
-    }
+    named = {}
+    for role in (*MODEL_ROLES, *ROW_ROLES):
+        for columns in (shared, source.columns):
+            if (said := getattr(columns, role)) is not None:
+                named[role] = said
+    return named
 
 
 def column_names(named: Named) -> list[str]:

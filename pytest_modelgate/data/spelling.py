@@ -101,8 +101,8 @@ def _distinct_numbers(numbers: pl.Series, low: int, high: int, dtype: pl.DataTyp
     values = [low + int(offset) for offset in present]
     if dtype.is_integer():
         return [str(value) for value in values], codes
-    typed = pl.Series(
-        values, dtype=pl.Series(dtype=dtype).to_physical().dtype if dtype != pl.Boolean else pl.Int8
-    )
-    typed = typed.cast(dtype) if dtype == pl.Boolean else typed.cat.to(dtype)
+    if dtype == pl.Boolean:
+        typed = pl.Series(values, dtype=pl.Int8).cast(dtype)
+    else:
+        typed = pl.Series(values, dtype=pl.Series(dtype=dtype).to_physical().dtype).cat.to(dtype)
     return typed.cast(pl.String).to_list(), codes

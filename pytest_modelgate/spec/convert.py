@@ -48,11 +48,16 @@ def _convert(node: Node, kind: inspect.Type, key: str) -> Any:
     wanted = " or ".join(map(_describe, choices))
     if not value and not isinstance(value, list | dict):
         raise Problem(node.line, f"{key} has no value: give it {wanted}")
-    given = shorten(value) if isinstance(value, str) else "a list" if isinstance(value, list) else "a mapping"
-    words = [
-        str(word) for choice in choices if isinstance(choice, inspect.LiteralType) for word in choice.values
-    ]
+    given = _given(value)
+    literals = [choice for choice in choices if isinstance(choice, inspect.LiteralType)]
+    words = [str(word) for literal in literals for word in literal.values]
     raise Problem(node.line, f"{key} must be {wanted}, not {given}{suggestion(given, words)}")
+
+
+def _given(value: object) -> str:
+    if isinstance(value, str):
+        return shorten(value)
+    return "a list" if isinstance(value, list) else "a mapping"
 
 
 def _struct(node: Node, entries: dict[str, Node], kind: inspect.StructType, key: str) -> Any:
@@ -90,7 +95,8 @@ def _scalar(text: str, kind: inspect.Type) -> object:
 
 
 def _number(value: float, kind: inspect.FloatType | inspect.IntType) -> float | None:
-    low, high = -math.inf if kind.ge is None else kind.ge, math.inf if kind.le is None else kind.le
+    low = -math.inf if kind.ge is None else kind.ge
+    high = math.inf if kind.le is None else kind.le
     if not (math.isfinite(value) and low <= value <= high):
         return None
     if isinstance(kind, inspect.IntType):
@@ -101,12 +107,7 @@ def _number(value: float, kind: inspect.FloatType | inspect.IntType) -> float | 
 def _describe(kind: inspect.Type) -> str:
     match kind:
         case inspect.FloatType() | inspect.IntType():
-            noun = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
-            low, high = (
-                f" {word} {exact(end)}" if end is not None else ""
-                for word, end in [("from", kind.ge), ("to", kind.le)]
-            )
-            return noun + low + (high or (low and " up"))
+            return _describe_number(kind)
         case inspect.LiteralType():
             return " or ".join(map(str, kind.values))
         case inspect.ListType():
@@ -118,3 +119,12 @@ def _describe(kind: inspect.Type) -> str:
         case inspect.StrType():
             return "text"
     return "a mapping"
+
+
+def _describe_number(kind: inspect.FloatType | inspect.IntType) -> str:
+    words = "a whole number" if isinstance(kind, inspect.IntType) else "a number"
+    if kind.ge is not None:
+        words += f" from {exact(kind.ge)}"
+    if kind.le is not None:
+        return f"{words} to {exact(kind.le)}"
+    return words if kind.ge is None else f"{words} up"

@@ -48,18 +48,15 @@ def parse_gate_file(content: bytes, file: str) -> GateFile:
         lines[name] = node.line
         return Placed(keys, name, file, node.line)
 
-    gate_nodes, study_nodes = root.child("gates"), root.child("studies")
-    return GateFile(
-        document,
-        [
-            place(gate, gate_nodes.child(i), gate_faults(gate, document))
-            for i, gate in enumerate(document.gates)
-        ],
-        [
-            place(each, study_nodes.child(i), study_faults(each, document))
-            for i, each in enumerate(document.studies)
-        ],
-    )
+    gates = [
+        place(gate, root.child("gates").child(index), gate_faults(gate, document))
+        for index, gate in enumerate(document.gates)
+    ]
+    studies = [
+        place(study, root.child("studies").child(index), study_faults(study, document))
+        for index, study in enumerate(document.studies)
+    ]
+    return GateFile(document, gates, studies)
 
 
 def parse_document(content: bytes) -> Document:

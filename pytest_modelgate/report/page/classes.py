@@ -1,16 +1,14 @@
 """Class by class: the confusion matrix, the classification report and the balance."""
 
-import math
-
 from markupsafe import Markup
 
 from ...record.analysis import Analysis, Classes, ClassRow, Matrix
 from ...text import shorten
 from ..cells import Limits, figure, percent
 from .charts import bars
+from .drawing import shade
 from .elements import NOTHING, columns, joined, noted, render, table, tag
 
-_SHADES = 6
 _FEW_CLASSES = 5
 
 
@@ -97,7 +95,5 @@ def _heat_map(matrix: Matrix, limits: Limits) -> Markup:
 
 
 def _cell(count: int, share: float, is_right: bool, note: str) -> Markup:
-    # The root keeps rare confusions visible beside a full diagonal.
-    shade = math.ceil(_SHADES * math.sqrt(share))
     text = noted(f"{count:,}", note)
-    return tag("td", text, kind=f"{'hit' if is_right else 'miss'} s{shade}")
+    return tag("td", text, kind=f"{'hit' if is_right else 'miss'} s{shade(share)}")

@@ -4,6 +4,7 @@ A drawing stretches to its box while strokes keep their width, and it holds no t
 around it. So one chart is legible on a phone, a desk and paper.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from markupsafe import Markup
 from .elements import tag
 from .scales import Scale, unit_scale
 
+_SHADES = 6
 Point = tuple[float, float]
 _SERIES = 6
 _SIDE = 1000
@@ -83,3 +85,8 @@ def _outline(run: Sequence[Point], x: Scale, y: Scale) -> str:
     places = " ".join(f"{_SIDE * x.share(a):.0f} {_SIDE * (1 - y.share(b)):.0f}" for a, b in run)
     # A stroke of next to no length shows only its caps, which stay round however the box is stretched.
     return f"M{places}h.01" if len(run) == 1 else f"M{places}"
+
+
+def shade(share: float) -> int:
+    """The root keeps a rare cell visible beside a full one."""
+    return math.ceil(_SHADES * math.sqrt(share))

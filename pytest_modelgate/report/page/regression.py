@@ -1,6 +1,5 @@
 """A regression's predictions against the truth, and its residuals."""
 
-import math
 from collections import defaultdict
 from itertools import pairwise
 
@@ -8,12 +7,11 @@ from markupsafe import Markup
 
 from ...record.analysis import Fit
 from .charts import plot
-from .drawing import band, boxes, line
+from .drawing import band, boxes, line, shade
 from .elements import columns
 from .scales import Scale
 from .scores import histogram
 
-_SHADES = 6
 _RESIDUAL = "predicted minus true"
 
 
@@ -28,9 +26,9 @@ def _density(found: Fit) -> Markup:
     for truth, counts in zip(bins, found.cells, strict=True):
         for predicted, count in zip(bins, counts, strict=True):
             if count:
-                by_shade[math.ceil(_SHADES * math.sqrt(count / fullest))].append((*truth, *predicted))
+                by_shade[shade(count / fullest)].append((*truth, *predicted))
     x, y = Scale(found.edges, "true"), Scale(found.edges, "predicted")
-    layers = [boxes(cells, f"density s{shade}") for shade, cells in by_shade.items()]
+    layers = [boxes(cells, f"density s{depth}") for depth, cells in by_shade.items()]
     layers.append(line([(x.low, y.low), (x.high, y.high)], "limit", "exactly right"))
     return plot(
         "Predicted against true", x, y, layers, f"Stronger colour is more rows, up to {fullest:,} in a cell."
