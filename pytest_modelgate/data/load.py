@@ -16,7 +16,7 @@ from .opening import open_sheets
 from .outputs import Outputs
 from .pairing import check_same, pair
 from .population import Population
-from .sheet import Sheet
+from .sheet import LARGEST, Sheet
 from .spark import is_spark_frame
 from .tables import Kind
 
@@ -112,6 +112,9 @@ def _amounts(sheet: Sheet, role: str) -> Array:
         raise sheet.error(
             f"column {name} holds {number(amounts[bad][0])} at {sheet.where(bad)}, but a {role} is {wanted}"
         )
+    sheet.check_size(name, amounts)
+    if 0 < amounts.max() < 1 / LARGEST:
+        raise sheet.error(f"every value of column {name} is below {1 / LARGEST:g}; scale them up")
     return amounts
 
 

@@ -26,7 +26,7 @@ from .vocabulary import (
 )
 
 MOST_LABELS = 10_000
-_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
 
 
 @dataclass
@@ -70,6 +70,13 @@ def decode(sheets: list[Sheet], inputs: Inputs) -> Decoded:
     )
     if not declared:
         _check_undeclared(vocabulary.labels, every)
+        true_labels = {label for flags in truths.values() for label in flags.labels or ()}
+        for sheet, flags in saved.items():
+            if true_labels and flags.labels and true_labels.isdisjoint(flags.labels):
+                raise sheet.error(
+                    f"the predicted labels are {listing(flags.labels)}, but the true ones are "
+                    f"{listing(in_order(true_labels))}; save both in the same words, or list classes"
+                )
     true_flags = {sheet: _in_order(sheet, "truth", flags, vocabulary) for sheet, flags in truths.items()}
     saved_flags = {sheet: _in_order(sheet, "predicted", flags, vocabulary) for sheet, flags in saved.items()}
     for sheet, score in scores.items():
@@ -121,7 +128,7 @@ def _flags(sheet: Sheet, role: str) -> _Flags:
 
 
 def _zero_or_one(sheet: Sheet, name: str, role: str) -> Array:
-    coded = sheet.labels(name, role)
+    coded = sheet.labels(name, "multilabel")
     if others := [label for label in coded.labels if label not in ("0", "1")]:
         where = sheet.where(coded.rows_with(others))
         raise sheet.error(f"column {name} ({role}) must be 0 or 1, and holds {listing(others, 3)} at {where}")
@@ -131,7 +138,7 @@ def _zero_or_one(sheet: Sheet, name: str, role: str) -> Array:
 def _from_lists(sheet: Sheet, name: str, role: str, column: pl.Series) -> _Flags:
     places = None
     if not isinstance(column.dtype, pl.List):
-        cells = sheet.labels(name, role)
+        cells = sheet.labels(name, "multilabel")
         column = pl.Series([_split(cell) for cell in cells.labels], dtype=pl.List(pl.String))
         places = cells.codes
     lengths = column.list.len()
@@ -147,16 +154,25 @@ def _from_lists(sheet: Sheet, name: str, role: str, column: pl.Series) -> _Flags
         raise sheet.error(f"column {name} has more than the limit of {MOST_LABELS:,} labels in its lists")
     matrix = np.zeros((len(coded.labels), len(column)), bool)
     matrix[coded.codes, np.repeat(np.arange(len(column)), lengths.to_numpy())] = True
+    flags = _Flags(matrix.T, coded.labels, from_lists=True)
+    if set(coded.labels) <= {"0", "1", "..."}:
+        # These may be the places of an array, and not the names of labels.
+        if lengths.n_unique() == 1 and lengths[0] > 1 and "..." not in coded.labels:
+            flags = _Flags(coded.rows_with(["1"]).reshape(len(column), -1), None)
+        elif np.count_nonzero(matrix) < len(items):
+            raise sheet.error(
+                f"column {name} holds arrays of 0 and 1 that are shortened or of different lengths"
+            )
     if places is not None:
-        matrix = matrix.take(places, axis=1)
-    return _Flags(matrix.T, coded.labels, from_lists=True)
+        flags.matrix = flags.matrix.T.take(places, axis=1).T
+    return flags
 
 
 def _split(cell: str) -> list[str]:
     """A list of labels as Python, NumPy or a person writes it: `['a', 'b']`, `[1 2]`, `a;b`."""
     if cell[0] + cell[-1] not in ("[]", "()", "{}"):
         return re.split(r"[,;|]", cell)
-    if quoted := _QUOTED.findall(cell):
-        return [single or double for single, double in quoted]
     inside = cell[1:-1].strip().removesuffix(",")
+    if inside.startswith(("'", '"')) or inside.endswith(("'", '"')):
+        return ["".join(forms) for forms in _ITEM.findall(inside)]
     return inside.split(",") if "," in inside else inside.split()

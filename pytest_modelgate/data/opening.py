@@ -7,6 +7,7 @@ from pathlib import Path
 from ..errors import ModelgateError
 from ..spec import Inputs, Source
 from ..text import listing
+from .bare import role_of_bare_array
 from .roles import (
     DEFAULTS,
     MODEL_ROLES,
@@ -15,12 +16,15 @@ from .roles import (
     Named,
     bind,
     column_names,
+    find_column,
     named_roles,
     no_such_column,
 )
 from .sheet import Sheet
 from .spark import is_spark_frame
-from .tables import MissingSource, Table, fold, local_files, open_table, to_numbers, wrap_table
+from .tables import MissingSource, Table, fold, local_files, open_table, wrap_table
+
+_AMOUNTS = ("weight", "count", "group")
 
 
 def location(source: Source, objects: Mapping[str, object]) -> str | None:
@@ -74,7 +78,7 @@ def _open(
         table = open_table(path, folder, format=source.format, encoding=source.encoding, expected=expected)
         origin = [file.resolve() for file in local_files(path, folder)] or path
     if table.unnamed:
-        roles = {_role_of_bare_array(name, table, inputs): Binding(tuple(table.columns))}
+        roles = {role_of_bare_array(name, table, inputs, path is not None): Binding(tuple(table.columns))}
     else:
         roles = _roles_of_columns(name, source, table, named, inputs)
     return Sheet(name, source, table, origin, named, roles)
@@ -86,10 +90,10 @@ def _roles_of_columns(
     wanted: tuple[str, ...] = ROW_ROLES
     if name != "truth":
         wanted += MODEL_ROLES[:1] if inputs.task == "regression" else MODEL_ROLES
+    roles = bind(table, named, source, wanted)
     if name not in ("truth", "predictions") and source.paired:
         # A paired set shares the rows' weights and groups. Its own truth and counts are only compared.
-        wanted = tuple(role for role in wanted if role not in ("weight", "group"))
-    roles = bind(table, named, source, wanted)
+        roles = {role: binding for role, binding in roles.items() if role not in ("weight", "group")}
     outputs = {column for role in MODEL_ROLES if role in roles for column in roles[role].columns}
     if "truth" in roles and outputs & set(roles["truth"].columns):
         # As on Kaggle, a model's output may have the name that the truth has in its own file.
@@ -109,18 +113,6 @@ def _in_memory(given: object, name: str) -> Table:
     return given if isinstance(given, Table) else wrap_table(given, name)
 
 
-def _role_of_bare_array(name: str, table: Table, inputs: Inputs) -> str:
-    if name == "truth":
-        return "truth"
-    if inputs.task == "regression":
-        return "predicted"
-    numbers = to_numbers(table.read({table.columns[0]: "feature"}).to_series())
-    if numbers.dtype.is_nested():
-        return "score"
-    numbers = numbers.fill_nan(None)
-    return "score" if (numbers != numbers.round()).any() else "predicted"
-
-
 def _check_named_columns(sheets: dict[str, Sheet]) -> None:
     """A column that is named but missing must not quietly give way to a default, or to nothing."""
     main = [sheets[name] for name in ("predictions", "truth") if name in sheets]
@@ -128,9 +120,13 @@ def _check_named_columns(sheets: dict[str, Sheet]) -> None:
     if not main[0].table.unnamed:
         _check_found(MODEL_ROLES, main[:1])
     _check_has_truth(main[-1])
+    for role in _AMOUNTS if len(main) > 1 else ():
+        # The truth's column comes first, unless only the predictions name their own.
+        if getattr(main[0].source.columns, role) and not getattr(main[1].source.columns, role):
+            main[1].roles.pop(role, None)
     for sheet in sheets.values():
         if not sheet.source.paired:
-            _check_found(("weight", "group"), [sheet])
+            _check_found(_AMOUNTS, [sheet])
             _check_has_truth(sheet)
 
 
@@ -160,6 +156,8 @@ def _no_role(sheet: Sheet, what: str, default: str, role: str) -> ModelgateError
         return sheet.error(
             f"this is one column without a known header, so {what} must come from another file: set truth"
         )
+    if find_column(sheet.table, default):
+        return sheet.error(f"column {default} is given another role, so it cannot hold {what} too")
     return sheet.error(
         f"there is no column {default} for {what}; its columns are {listing(sheet.table.columns, 20)}. "
         f"Name the right one, as in columns: {{{role}: NAME}}"
@@ -169,23 +167,31 @@ def _no_role(sheet: Sheet, what: str, default: str, role: str) -> ModelgateError
 def _settle_model(sheet: Sheet, sheets: dict[str, Sheet]) -> None:
     """See that the sheet has a model's output, and that it is not the truth or another model in disguise."""
     if not any(role in sheet.roles for role in MODEL_ROLES):
-        raise _no_role(sheet, "the model's output", "y_pred or y_score", "predicted")
+        raise _no_role(sheet, "the model's output", "y_pred", "predicted")
     truth, main = sheets.get("truth"), sheets["predictions"]
     if truth and truth.origin == sheet.origin:
         for role in MODEL_ROLES:
             if sheet.roles.get(role) == truth.roles["truth"]:
                 raise sheet.error(f"{sheet.name} and truth are the same column of the same file")
-    if sheet is main or sheet.origin != main.origin:
-        return
+    if sheet is not main and sheet.origin == main.origin:
+        _share_file(sheet, main)
+
+
+def _share_file(sheet: Sheet, main: Sheet) -> None:
+    """Two models in one file have no column in common, unless one is the other at another cut-off."""
     outputs = [role for role in MODEL_ROLES if role in sheet.roles]
     shared = [role for role in outputs if sheet.roles[role] == main.roles.get(role)]
-    if shared != outputs:
-        # What it has only by default is the output of the model under test.
-        for role in shared:
-            if not getattr(sheet.source.columns, role):
-                del sheet.roles[role]
-    elif sheet.name == "baseline" or sheet.source.threshold is None:
+    if sheet.name != "baseline" and sheet.source.threshold is not None and shared == outputs:
+        return
+    if shared == outputs or any(getattr(sheet.source.columns, role) for role in shared):
         raise sheet.error(
-            f"{sheet.name} is the same columns of the same file as predictions, so no difference could show; "
+            f"{sheet.name} uses the same columns of the same file as predictions, so no difference could show; "
             "to compare two cut-offs, give an entry of sets its own threshold"
         )
+    for role in shared:
+        if role not in main.named and any(main.named.get(other) for other in MODEL_ROLES):
+            raise sheet.error(
+                f"column {DEFAULTS[role]} could belong to predictions or to {sheet.name}: name it in the "
+                f"columns of the one, and give the other {role}: []"
+            )
+        del sheet.roles[role]

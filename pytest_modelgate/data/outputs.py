@@ -61,7 +61,9 @@ class Outputs:
             with np.errstate(over="ignore"):
                 return logits, 1 / (1 + np.exp(-wide))
         powers = np.exp(wide - wide.max(axis=1, keepdims=True))
-        return None, powers / powers.sum(axis=1, keepdims=True)
+        # Of two logits, their distance from their mean orders the rows as the probabilities do.
+        centred = wide - wide.mean(axis=1, keepdims=True) if wide.shape[1] == 2 else None
+        return centred, powers / powers.sum(axis=1, keepdims=True)
 
     def _check_probabilities(self, score: Array) -> None:
         lowest, highest = score.min(), score.max()
@@ -92,6 +94,10 @@ class Outputs:
                 "like the score of the predicted class. Save the positive class's, or leave it out with "
                 "columns: {score: []}"
             )
+
+    def is_same_as(self, other: "Outputs") -> bool:
+        own, others = ((each.sheet.origin, each.sheet.roles, each.threshold) for each in (self, other))
+        return own == others
 
     def has(self, need: Need) -> bool:
         try:

@@ -69,6 +69,13 @@ class Population:
             self._coded[name] = encode(self.column(name, purpose))
         return self._coded[name]
 
+    def check_one_spelling(self, name: str) -> None:
+        """Split over its spellings, a slice could look too small to be judged."""
+        if alike := lookalikes(self.coded(name, "by").labels, fractions_too=True):
+            raise ModelgateError(
+                f"column {name} has both {listing(alike)}: spell them alike, or remove min_rows"
+            )
+
     def partition(self, where: Where | None, by: list[str]) -> Partition:
         return self._partitions.get(repr((where, by)), lambda: self._partition(where or {}, by))
 
@@ -125,7 +132,7 @@ class Population:
                     f"{listing([each or '(blank)' for each in in_order(present)], 12)}"
                 )
         for other in present.difference(labels):
-            if other in (alike := lookalikes([*labels, other])):
+            if other in (alike := lookalikes([*labels, other], fractions_too=True)):
                 raise ModelgateError(
                     f"column {name} has both {listing(alike)}: spell them alike, or list both in where"
                 )

@@ -10,10 +10,14 @@ from .vocabulary import Vocabulary
 
 
 def decode(sheets: list[Sheet], _: Inputs) -> Decoded:
-    def values(role: str) -> dict[Sheet, Array]:
-        return {
-            sheet: sheet.one_number_each(single_column(sheet, role)).astype(np.float64, copy=False)
-            for sheet in having(role, sheets)
-        }
+    truth, predicted = (
+        {sheet: _values(sheet, role) for sheet in having(role, sheets)} for role in ("truth", "predicted")
+    )
+    return Decoded(Vocabulary(), truth, predicted, {})
 
-    return Decoded(Vocabulary(), values("truth"), values("predicted"), {})
+
+def _values(sheet: Sheet, role: str) -> Array:
+    name = single_column(sheet, role)
+    values = sheet.one_number_each(name).astype(np.float64, copy=False)
+    sheet.check_size(name, values)
+    return values

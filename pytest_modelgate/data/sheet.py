@@ -16,9 +16,11 @@ from .spelling import Coded, encode
 from .tables import Kind, Table, to_numbers
 
 NAMED_ROWS = 5
+LARGEST = 1e30
 TOTALS = ("total", "totals", "grand total", "subtotal", "sum", "average", "mean")
 _EXCUSES = {
     "predicted": "; to count these as misses, set invalid_predictions: wrong",
+    "multilabel": ", such as 0, or [] for a list without labels",
     "id": "; to pair rows by position instead, set id: []",
 }
 
@@ -114,8 +116,9 @@ class Sheet:
         if values.ndim == 2 and values.shape[1] == 1:
             values = values[:, 0]
         # A sum is finite only if its terms are, and takes no memory to find.
-        if not np.isfinite(values.sum(dtype=np.float64)):
-            bad = ~np.isfinite(values).reshape(len(values), -1).all(axis=1)
+        with np.errstate(all="ignore"):
+            is_finite = np.isfinite(values.sum(dtype=np.float64))
+        if not is_finite and (bad := ~np.isfinite(values).reshape(len(values), -1).all(axis=1)).any():
             first = column[int(bad.argmax())]
             first = first.to_list() if isinstance(first, pl.Series) else first
             wanted = "a number" if values.ndim == 1 else f"a list of {values.shape[1]} numbers"
@@ -136,6 +139,12 @@ class Sheet:
         if values.ndim > 1:
             raise self.error(f"column {name} must hold one number in each row, not a list")
         return values
+
+    def check_size(self, name: str, values: Array) -> None:
+        """Intervals take the eighth power of an error, which must not overflow."""
+        if max(values.max(), -values.min()) > LARGEST:
+            where = self.where(np.abs(values) > LARGEST)
+            raise self.error(f"column {name} is beyond the limit of {LARGEST:g} at {where}")
 
     def _blank(self, name: str, role: str, rows: Array) -> ModelgateError:
         return self.error(

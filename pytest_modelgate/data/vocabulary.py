@@ -88,14 +88,18 @@ def missing_like(labels: Iterable[str]) -> list[str]:
     return [label for label in labels if _MISSING.fullmatch(label)]
 
 
-def lookalikes(labels: Iterable[str]) -> list[str]:
-    """The first words that differ only in case, spaces, `_`, `-` or a final full stop."""
-    seen: dict[str, str] = {}
+def lookalikes(labels: Iterable[str], fractions_too: bool = False) -> list[str]:
+    """The first words that differ only in case, spaces, `_`, `-` or a final full stop; or as 0.5 and .50 do."""
+    seen: dict[str | float, str] = {}
     for label in labels:
-        if any(map(str.isalpha, label)):
+        if fractions_too and is_fraction(label):
+            first = seen.setdefault(float(label), label)
+        elif any(map(str.isalpha, label)):
             first = seen.setdefault(_DECORATION.sub("", label.casefold()), label)
-            if first != label:
-                return [first, label]
+        else:
+            continue
+        if first != label:
+            return [first, label]
     return []
 
 

@@ -48,10 +48,7 @@ class Plan:
         samples = self._samples(of)
         self.partition: Partition = dataset.partition(self.rows_of, self.view)
         self.is_weighted = weighted and dataset.is_weighted(self.rows_of)
-        if keys.weighted and not self.is_weighted:
-            raise ModelgateError("weighted is true, but no column is the weight: set columns: {weight: NAME}")
-        if self.metric.is_custom and dataset.is_merged:
-            raise ModelgateError(f"{keys.metric} needs the rows themselves, which stay on the Spark cluster")
+        self._check_meaningful()
         others, self.is_paired = self._others(len(samples))
         query = self._query()
         slices = zip(self.partition.keys, self.partition.runs, samples, others, strict=True)
@@ -60,8 +57,24 @@ class Plan:
             for key, run, sample, other in slices
             for k in self._classes(query, sample)
         ]
-        if not self.parts:
-            raise ModelgateError("no class has true rows, so there is nothing to check")
+
+    def _check_meaningful(self) -> None:
+        """Refuse what would measure something other than what was asked for."""
+        keys, dataset = self.keys, self.dataset
+        if keys.weighted and not self.is_weighted:
+            raise ModelgateError("weighted is true, but no column is the weight: set columns: {weight: NAME}")
+        if self.metric.is_custom and dataset.is_merged:
+            raise ModelgateError(f"{keys.metric} needs the rows themselves, which stay on the Spark cluster")
+        if keys.metric == "invalid_rate" and dataset.vocabulary.strays:
+            raise ModelgateError(
+                "invalid_rate needs invalid_predictions: wrong; without it any answer is a class"
+            )
+        if isinstance(keys, Gate) and keys.min_rows:
+            for name in keys.slice_columns:
+                dataset.populations[self.rows_of].check_one_spelling(name)
+        own, other = dataset.outputs.get(self.of), dataset.outputs.get(self.against or "")
+        if own and other and own.is_same_as(other):
+            raise ModelgateError(f"{self.of} and {self.against} are the same columns of the same file")
 
     def _samples(self, name: str) -> list[Sample]:
         if name == "trivial":
@@ -114,9 +127,12 @@ class Plan:
             return [query.class_]
         if query.classes:
             return [*query.classes]
-        if self.dataset.vocabulary.is_declared and not (self.view.by or self.view.where):
-            return [*range(len(sample.classes))]
-        return [*np.flatnonzero(sample.support).tolist()]
+        present = np.flatnonzero(sample.support).tolist()
+        is_whole = not (self.view.by or self.view.where)
+        # A slice without true rows of any class must not drop out unseen.
+        if not present or (is_whole and self.dataset.vocabulary.is_declared):
+            return [*range(sample.scored_classes)]
+        return [*present]
 
     def _for_part(self, query: Query, class_: int | None, other: Sample | None) -> Query:
         if self.metric.compares_sets:

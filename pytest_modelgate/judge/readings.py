@@ -1,5 +1,6 @@
 """One part, measured: its value, its change, and their noise."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -40,14 +41,14 @@ class Reading:
 
     def interval(self, confidence: float, times: float = 1) -> Interval:
         """With `times`, as it would be with that many times the rows."""
-        below, above = self._spreads[0].margins(confidence, times)
+        below, above = _margins(self._spreads[0], confidence, times)
         low, high = self.plan.metric.range
         return max(self.value - below, low), min(self.value + above, high)
 
     def change_interval(self, confidence: float, times: float = 1) -> Interval:
         spread = self._spreads[1]
         assert spread is not None
-        below, above = spread.margins(confidence, times)
+        below, above = _margins(spread, confidence, times)
         low, high = self.plan.metric.range
         return max(self.change - below, low - high), min(self.change + above, high - low)
 
@@ -57,6 +58,13 @@ class Judged:
     check: Check
     #: What the check was decided from, for explaining a miss.
     reading: Reading | None = None
+
+
+def _margins(spread: Spread | UnpairedSpread, confidence: float, times: float) -> Interval:
+    margins = spread.margins(confidence, times)
+    if not math.isfinite(sum(margins)):
+        raise Undefined("its errors are too large for an interval")
+    return margins
 
 
 def read(plan: Plan, part: Part) -> Reading:

@@ -19,18 +19,17 @@ def measure(metric: Metric, sample: Sample, query: Query) -> Estimate:
     """The metric on these rows. Raises `Undefined` rather than return NaN."""
     if not sample.rows.total and metric.takes_weights:
         raise Undefined("every row has a weight or count of zero")
+    if metric.credits_negatives:
+        sample = sample.invalid_as_wrong
     if query.average is None:
         return _of_class(metric, sample, query)
+    averages_itself = metric.formula and sample.task == "classification"
+    if query.average == "micro" and not averages_itself:
+        return _pooled(metric, sample, query, query.classes or tuple(range(sample.scored_classes)))
     terms = query.terms(sample.support)
-    if sample.task == "multilabel" and query.average == "micro":
-        return _pooled(metric, sample, query, query.classes or tuple(range(len(sample.classes))))
     if not len(terms) or (query.average == "weighted" and not sample.support[terms].any()):
         raise Undefined("none of the classes has true rows")
-    if metric.formula and sample.task == "classification":
-        return metric.compute(sample, query)
-    if query.average == "micro":
-        return _pooled(metric, sample, query, tuple(terms.tolist()))
-    return _averaged(metric, sample, query, terms)
+    return metric.compute(sample, query) if averages_itself else _averaged(metric, sample, query, terms)
 
 
 def _of_class(metric: Metric, sample: Sample, query: Query) -> Estimate:

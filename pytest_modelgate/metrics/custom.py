@@ -75,7 +75,9 @@ class _Custom:
         names = _class_names(sample)
         try:
             value = self._call(sample, names)
-        except Exception as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # A skip or an exit inside a metric is a fault of its gate too.
             frames = traceback.extract_tb(error.__traceback__)
             own = traceback.format_list([frame for frame in frames if frame.filename != __file__])
             raise Undefined(f"it raised {type(error).__name__}: {error}\n{''.join(own)}") from error
@@ -117,9 +119,11 @@ class _Custom:
 
 
 def _class_names(sample: Sample) -> Array:
-    """Whole numbers if every class is one, else text. An invalid prediction is the empty text."""
-    has_invalid = sample.predicted is not None and bool((sample.predicted == len(sample.classes)).any())
-    names = sample.classes
-    if not has_invalid and all(not label_order(name)[0] and name == str(int(name)) for name in names):
-        return np.array([int(name) for name in names])
-    return np.array([*names, ""])
+    """By code, with one more for an invalid prediction. What the model says never changes their type."""
+    numbers = [
+        int(name) if not label_order(name)[0] and name == str(int(name)) else None for name in sample.classes
+    ]
+    if None in numbers[: sample.scored_classes] or not numbers:
+        return np.array([*sample.classes, ""])
+    no_class = min(0, *(number for number in numbers if number is not None)) - 1
+    return np.array([no_class if number is None else number for number in (*numbers, None)])

@@ -156,6 +156,7 @@ _JACCARD = Ratio((1, 0, 0, 0), (1, 1, 1, 0), _ABSENT)
 _SPECIFICITY = Ratio((0, 0, 0, 1), (0, 1, 0, 1), _NO_OTHER)
 _NPV = Ratio((0, 0, 0, 1), (0, 0, 1, 1), "is predicted for every row")
 _FNR = Ratio((0, 0, 1, 0), (1, 0, 1, 0), _NO_TRUE)
+_TRUE_NEGATIVES = Ratio((0, 0, 0, 1), None)
 _FBETA = RatioMetric(lambda query: f_measure(query.beta))
 
 for _metric in (
@@ -164,15 +165,17 @@ for _metric in (
     Metric("f1", _fixed(F1), "higher", rests_on="positives"),
     Metric("fbeta", _FBETA, "higher", rests_on="positives", parameters=("beta",)),
     Metric("jaccard", _fixed(_JACCARD), "higher", rests_on="positives"),
-    Metric("specificity", _fixed(_SPECIFICITY), "higher", rests_on="negatives"),
-    Metric("npv", _fixed(_NPV), "higher", rests_on="negatives"),
+    Metric("specificity", _fixed(_SPECIFICITY), "higher", rests_on="negatives", credits_negatives=True),
+    Metric("npv", _fixed(_NPV), "higher", rests_on="negatives", credits_negatives=True),
     Metric("fpr", _fixed(FPR), "lower", rests_on="negatives"),
     Metric("fnr", _fixed(_FNR), "lower", rests_on="positives"),
     Metric("selection_rate", _fixed(Ratio((1, 1, 0, 0), _EVERY_ROW)), None),
     Metric("tp", _fixed(Ratio((1, 0, 0, 0), None)), "higher", FROM_ZERO, rests_on="positives"),
     Metric("fp", _fixed(Ratio((0, 1, 0, 0), None)), "lower", FROM_ZERO, rests_on="negatives"),
     Metric("fn", _fixed(Ratio((0, 0, 1, 0), None)), "lower", FROM_ZERO, rests_on="positives"),
-    Metric("tn", _fixed(Ratio((0, 0, 0, 1), None)), "higher", FROM_ZERO, rests_on="negatives"),
-    Metric("cost", RatioMetric(cost_ratio), "lower", FROM_ZERO, parameters=("costs",)),
+    Metric("tn", _fixed(_TRUE_NEGATIVES), "higher", FROM_ZERO, rests_on="negatives", credits_negatives=True),
+    Metric(
+        "cost", RatioMetric(cost_ratio), "lower", FROM_ZERO, parameters=("costs",), credits_negatives=True
+    ),
 ):
     _declare(_metric)

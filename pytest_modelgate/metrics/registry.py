@@ -41,6 +41,8 @@ class Metric:
     #: A metric that has one also averages over classes by itself.
     formula: Callable[[Array, Query], Array] | None = None
     takes_zero_division: bool = False
+    #: Whether a true negative counts in its favour, which an invalid prediction must then not be.
+    credits_negatives: bool = False
     takes_weights: bool = True
     has_interval: bool = True
     compares_sets: bool = False

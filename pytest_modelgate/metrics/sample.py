@@ -116,6 +116,13 @@ class Sample:
         """Ranked by the probabilities, which are what a threshold cuts."""
         return self if self.logit is None else replace(self, logit=None)
 
+    @cached_property
+    def invalid_as_wrong(self) -> "Sample":
+        """With two classes, each invalid prediction as the class that its row is not."""
+        if self.task != "classification" or len(self.classes) != 2 or not self.labels.max() > 1:
+            return self
+        return replace(self, predicted=np.where(self.labels > 1, 1 - self.truth, self.labels))
+
     def binary(self, *classes: int) -> "Sample":
         """One class against the rest as a two-class task; for several, those tasks laid end to end."""
         if classes not in self._binaries:

@@ -17,11 +17,10 @@ from ..judge.readings import Reader, Reading
 from ..metrics import METRICS, Undefined
 from ..record import Check
 from ..text import listing, one_line
+from .arguments import as_source, snapshots, source_of_arrays
 from .keywords import GateKeys, LoadKeys, MeasureKeys
 from .run import Loaded, Run, fail_if_blocked
 from .state import CURRENT
-
-_SOURCE_KEYS = {"data", *spec.Source.__struct_fields__}
 
 
 class Predictions:
@@ -101,21 +100,23 @@ class Modelgate:
         if source is None:
             if truth is not None and not isinstance(truth, str | PathLike):
                 arrays["truth"], truth = truth, None
-            source = {"data": arrays, "columns": {role: role for role in arrays}}
+            source = source_of_arrays(arrays)
         objects: dict[str, object] = {}
         named = {"predictions": source, "truth": truth, "baseline": baseline}
         arguments = {
-            name: _source(name, given, objects) for name, given in named.items() if given is not None
+            name: as_source(name, given, objects) for name, given in named.items() if given is not None
         }
-        other_sets = {name: _source(name, given, objects) for name, given in (sets or {}).items()}
+        other_sets = {name: as_source(name, given, objects) for name, given in (sets or {}).items()}
         inputs = spec.parse_inputs({**arguments, "sets": other_sets, **keys})
         file, line = self._caller()
         title = self._request.node.nodeid if self._request.scope == "function" else f"{file}:{line}"
-        return Predictions(self._run.load(title, inputs, Path.cwd(), objects))
+        return Predictions(self._run.load(title, inputs, Path.cwd(), snapshots(objects)))
 
     def check(self, predictions: Predictions, metric: str, **keys: Unpack[GateKeys]) -> list[Check]:
         """Judge one gate, record its checks, and fail the test if it blocks."""
         __tracebackhide__ = True
+        if not isinstance(predictions, Predictions):
+            raise ModelgateError("check takes what load returns: call modelgate.load first")
         loaded = predictions._loaded
         gate = spec.parse_gate({"metric": metric, **keys}, loaded.evaluation.dataset.inputs)
         name = gate.name or f"{self._run.config.stash[CURRENT].name}:{spec.gate_name(gate)}"
@@ -127,18 +128,3 @@ class Modelgate:
     def _caller(self) -> tuple[str, int]:
         frame = sys._getframe(2)
         return relative(Path(frame.f_code.co_filename), self._run.start), frame.f_lineno
-
-
-def _source(name: str, given: object, objects: dict[str, object]) -> object:
-    """A source as a gate file would name it. Data in memory goes into `objects`, as a fixture's would."""
-    if isinstance(given, str | PathLike) or (
-        isinstance(given, Mapping) and isinstance(given.get("path"), str | PathLike)
-    ):
-        return given
-    keys = (
-        dict(given)
-        if isinstance(given, Mapping) and "data" in given and set(given) <= _SOURCE_KEYS
-        else {"data": given}
-    )
-    objects[name] = keys.pop("data")
-    return {"fixture": name, **keys}

@@ -127,9 +127,9 @@ def gate_faults(gate: Gate, inputs: Inputs) -> Faults:
         yield "relative", "relative needs max_regression or min_improvement"
     if gate.against and not (gate.limits_change or metric.compares_sets):
         yield "against", "against needs max_regression or min_improvement; min and max limit the value itself"
-    yield from _set_faults("of", [gate.of], inputs)
-    if gate.against != "trivial":
-        yield from _set_faults("against", [gate.against or "baseline"], inputs)
+    for key, name in (("of", gate.of), ("against", gate.against or "baseline")):
+        if name != "trivial":
+            yield from _set_faults(key, [name], inputs)
     if gate.of == (gate.against or "baseline") and (gate.limits_change or metric.compares_sets):
         yield "of", f"this compares {gate.of} with itself: set against to another set"
 

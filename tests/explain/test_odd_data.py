@@ -115,7 +115,7 @@ def test_explaining_never_breaks(run, pytester, seed):
     ("task", "gate", "table"),
     [
         ("classification", "metric: recall, min: 1", "y_true,y_score,x\n1,0.2,a\n"),
-        ("multilabel", "metric: exact_match, min: 1", "y_true,y_pred,x\n[a],[b],a\n"),
+        ("multilabel", "metric: exact_match, min: 1", "y_true,y_pred,x\n[a],a;b,a\n"),
         ("regression", "metric: mae, max: 0", "y_true,y_pred,x\n1,2,a\n"),
     ],
 )

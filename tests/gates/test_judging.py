@@ -264,6 +264,7 @@ def test_degenerate_rows_give_a_check_and_no_crash(run):
     one_row = gates(
         "metric: exact_match, max_regression: 0",
         task="multilabel",
+        classes="[a, b]",
         baseline="{path: p.csv, columns: {predicted: old}}",
     )
     assert run(one_row, {"p.csv": "y_true,y_pred,old\n[a],[b],[b]\n"}).statuses == ["passed"]

@@ -79,6 +79,8 @@ def test_accuracy_of_a_file(run, table, top, value):
         ("y_true,y_pred,guess\n1,1,0\n", {"columns": "{predicted: gess}"}, "no column gess"),
         ("y_true,y_pred\n1,1\n", {"features": "[age]"}, "no column age"),
         ("y_true,y_pred\n1,1\n", {"model": "model.bin"}, "model.bin is missing"),
+        ("y_true,y_pred\n1,1\n", {"columns": "{predicted: y_true}"}, "y_true is given another role"),
+        ("y_true,y_pred,w\n1,1,1e-200\n", {"columns": "{weight: w}"}, "scale them up"),
         ("outcome,guess\n1,1\n", {}, "its columns are outcome and guess"),
         ("label,other\n1,1\n", {"columns": "{truth: label, predicted: label}"}, "both the truth and"),
         ("y_true,y_pred\n1,1\n", {"truth": "{path: p.csv, columns: {truth: y_pred}}"}, "same column"),
@@ -302,6 +304,10 @@ def test_every_shape_of_multilabel_gives_one_result(run, name, content, top):
     ("table", "top", "said"),
     [
         ("y_true,y_pred\na,a\nb,\n", {}, "blank at line 3"),
+        ("y_true,y_pred\ncat,7\n", {}, "in the same words"),
+        ("y_true,y_pred\n[1 0 0],[0 1 0]\n[0 0 1],[]\n", {}, "of different lengths"),
+        ("y_true,y_pred\n[1 0 ... 0],[0 1 ... 0]\n", {}, "shortened"),
+        ("y_true,y_pred\na,\"['a', nan]\"\n", {}, "ambiguous"),
         ("y_true,y_pred\na,A\n", {}, "ambiguous"),
         ("y_true,y_pred\na,b\n", {"classes": "[a]"}, "predicted has b"),
         ("a,b,x,y\n1,0,1,2\n", {"columns": "{truth: [a, b], predicted: {a: x, b: y}}"}, "must be 0 or 1"),
@@ -323,6 +329,7 @@ def test_faulty_multilabel_input_is_refused(run, table, top, said):
     ("table", "metric", "said"),
     [
         ("y_true,y_pred\n0,1\n2,2\n", "mape", "the true value is 0 in 1 row"),
+        ("y_true,y_pred\n1,1e80\n2,2\n", "mse", "beyond the limit of 1e+30 at line 2"),
         ("y_true,y_pred\n2,2\n2,2\n", "r2", "no variance"),
         ("y_true,y_pred\n2,2\n3,\n", "mae", "y_pred is blank at line 3"),
     ],

@@ -174,6 +174,8 @@ def _of_all_rows(name, truth, predicted, score, weight):
 
 
 AT, BETA = 0.6, 2
+# A micro average of these is not padded with the true negatives of a class that has no true rows.
+OF_TRUE_CLASSES = ("specificity", "npv", "fpr", "tn", "selection_rate", "cost")
 PARAMETERS = {"at": AT, "beta": BETA, "k": 1, "costs": {"fp": 1, "fn": 20}}
 
 
@@ -210,7 +212,7 @@ def expected(case, keys):
     support = weight @ truth
     present = np.flatnonzero(support)
     if keys["average"] == "micro":
-        with_strays = case.task == "multilabel" or name in ("precision", "f1", "fbeta", "jaccard", "fp")
+        with_strays = case.task == "multilabel" or name not in OF_TRUE_CLASSES
         return of(np.arange(len(support)) if with_strays else present)
     return np.average(
         [of([k]) for k in present], weights=support[present] if keys["average"] == "weighted" else None
