@@ -1,5 +1,6 @@
 """How far rounding on Spark can move a value, and how far it did. Run by pytest, with the extra `spark`."""
 
+import os
 from pathlib import Path
 
 from pyspark.sql import SparkSession
@@ -13,6 +14,7 @@ def test_rounding(modelgate: Modelgate, tmp_path: Path) -> None:
     paths = [tmp_path / "p.parquet", tmp_path / "b.parquet"]
     frame.write_parquet(paths[0])
     inputs.shuffled_baseline(frame).write_parquet(paths[1])
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     settings = {"spark.driver.host": "127.0.0.1", "spark.driver.memory": "6g", "spark.ui.enabled": "false"}
     settings |= {"spark.ui.showConsoleProgress": "false", "spark.sql.shuffle.partitions": "8"}
     spark = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()

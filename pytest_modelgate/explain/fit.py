@@ -9,6 +9,7 @@ from ..record.analysis import Fit, Histogram
 _BINS = 24
 # So many rows at each end join the outermost bin, lest one outlier squeeze all others into one.
 _TAIL = 0.001
+_ROWS_FOR_EDGES = 100_000
 
 
 def fit(sample: Sample) -> Fit:
@@ -21,7 +22,7 @@ def fit(sample: Sample) -> Fit:
     rows = cells.sum(axis=1)
     true, error, square = (
         totals(true_bin, _BINS, values if count is None else values * count)[rows > 0] / rows[rows > 0]
-        for values in (sample.truth, residuals, residuals**2)
+        for values in (sample.truth, residuals, sample.squared_errors)
     )
     deviation = np.sqrt(np.maximum(square - error**2, 0))
     trend = zip(true.tolist(), error.tolist(), deviation.tolist(), strict=True)
@@ -30,6 +31,8 @@ def fit(sample: Sample) -> Fit:
 
 
 def _edges(*columns: Array) -> Array:
+    # Some of the rows are enough to choose an axis.
+    columns = tuple(column[:: 1 + len(column) // _ROWS_FOR_EDGES] for column in columns)
     tail = int(_TAIL * len(columns[0]))
     ends = [np.partition(column, place)[place] for column in columns for place in (tail, -tail - 1)]
     low, high = min(ends), max(ends)

@@ -32,11 +32,11 @@ def _mae(sample: Sample, _: Query) -> Estimate:
 
 
 def _mse(sample: Sample, _: Query) -> Estimate:
-    return _mean_error(sample, sample.residuals**2)
+    return _mean_error(sample, sample.squared_errors)
 
 
 def _rmse(sample: Sample, _: Query) -> Estimate:
-    rows, squares = sample.rows, sample.residuals**2
+    rows, squares = sample.rows, sample.squared_errors
     value = math.sqrt(rows.sum(squares) / rows.total)
 
     def noise() -> Noise:
@@ -63,7 +63,7 @@ def _bias(sample: Sample, _: Query) -> Estimate:
 
 
 def _r2(sample: Sample, _: Query) -> Estimate:
-    rows, squares = sample.rows, sample.residuals**2
+    rows, squares = sample.rows, sample.squared_errors
     if not np.ptp(_with_mass(rows, sample.truth)):
         raise Undefined("every true value is the same, so there is no variance to explain")
     deviations = (sample.truth - rows.sum(sample.truth) / rows.total) ** 2

@@ -81,6 +81,10 @@ class Sample:
     def errors(self) -> Array:
         return np.asarray(np.abs(self.residuals))
 
+    @cached_property
+    def squared_errors(self) -> Array:
+        return np.asarray(self.residuals**2)
+
     def is_class(self, k: int) -> Array:
         return self.truth[:, k] if self.task == "multilabel" else np.asarray(self.truth == k)
 
