@@ -272,3 +272,15 @@ def test_degenerate_rows_give_a_check_and_no_crash(run):
         "metric: mae, against: trivial, min_improvement: 0", task="regression", columns="{weight: w}"
     )
     assert "weight or count of zero" in run(weightless, {"p.csv": "y_true,y_pred,w\n1,2,0\n"}).refusal
+
+
+def test_a_study_of_a_missing_baseline_is_left_out_on_a_first_run(run):
+    text = (
+        gates("metric: accuracy, min: 0.9", baseline="gone.csv")
+        + "studies: [{metric: f1, compare: [predictions, baseline]}]"
+    )
+    record = run(text, NEIGHBOURS, "--modelgate-no-baseline").record
+    assert (record["verdict"], record["notes"]) == (
+        "passed",
+        ["compare[f1] was left out, as there is no baseline"],
+    )

@@ -119,4 +119,4 @@ def test_several_likely_sheets_are_refused(folder):
 
 def test_workbooks_name_their_extra(folder, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastexcel", None)
-    assert "pytest-modelgate[xlsx]" in folder.refusal("p.xlsx", "x")
+    assert "pip install fastexcel" in folder.refusal("p.xlsx", "x")

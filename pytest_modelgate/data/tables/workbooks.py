@@ -32,7 +32,7 @@ def open_part(file: File, hints: Hints) -> Part:
         import fastexcel
     except ImportError:
         raise ModelgateError(
-            f"{file.name} is a workbook, which needs an extra; run `pip install 'pytest-modelgate[xlsx]'`"
+            f"{file.name} is a workbook, which needs the extra xlsx; run `pip install fastexcel`"
         ) from None
     with open_bytes(file) as stream:
         content = stream.read()
