@@ -95,9 +95,12 @@ class Outputs:
                 "columns: {score: []}"
             )
 
-    def is_same_as(self, other: "Outputs") -> bool:
-        own, others = ((each.sheet.origin, each.sheet.roles, each.threshold) for each in (self, other))
-        return own == others
+    def provenance(self, need: Need, threshold: Threshold | None) -> object:
+        """Equal for two sets in which a gate with this need and threshold would see the very same thing."""
+        cut_off = self.cut_off(threshold) if need == "labels" else None
+        if need == "labels" and cut_off is None and self.predicted is not None:
+            return self.sheet.origin, self.sheet.roles["predicted"]
+        return self.sheet.origin, self.sheet.roles.get("score"), self.score_type, cut_off
 
     def has(self, need: Need) -> bool:
         try:

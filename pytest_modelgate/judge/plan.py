@@ -73,8 +73,15 @@ class Plan:
             for name in keys.slice_columns:
                 dataset.populations[self.rows_of].check_one_spelling(name)
         own, other = dataset.outputs.get(self.of), dataset.outputs.get(self.against or "")
-        if own and other and own.is_same_as(other):
-            raise ModelgateError(f"{self.of} and {self.against} are the same columns of the same file")
+        if own and other:
+            seen = [
+                [each.provenance(need, keys.threshold) for need in self.metric.needs] for each in (own, other)
+            ]
+            if seen[0] and seen[0] == seen[1]:
+                raise ModelgateError(
+                    f"for {keys.metric}, {self.of} and {self.against} are the same columns of the same file, "
+                    "so no difference could show"
+                )
 
     def _samples(self, name: str) -> list[Sample]:
         if name == "trivial":

@@ -175,3 +175,14 @@ def test_the_constant_model_can_be_measured(run):
     )
     assert (outcome.statuses, outcome.values) == (["failed"], [0.9])
     assert "modelgate left out" not in outcome.output
+
+
+def test_another_cut_off_is_compared_only_where_it_makes_a_difference(run):
+    metrics = ("recall", "roc_auc", "recall, threshold: 0.5")
+    entries = (f"metric: {metric}, against: x, max_regression: 0" for metric in metrics)
+    text = gates(*entries, sets="{x: {path: p.csv, threshold: 0.3}}")
+    assert run(text, {"p.csv": "y_true,y_score\n1,0.4\n0,0.2\n1,0.9\n"}).statuses == [
+        "failed",
+        "error",
+        "error",
+    ]
