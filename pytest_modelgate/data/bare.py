@@ -11,20 +11,23 @@ _HEADERS |= {"prediction", "predictions", "predicted", "pred", "preds"}
 
 
 def role_of_bare_array(name: str, table: Table, inputs: Inputs, is_saved: bool) -> str:
+    role = "truth" if name == "truth" else "predicted"
     column = table.read({table.columns[0]: "feature"}).to_series()
     numbers = to_numbers(column)
-    if numbers.dtype.is_nested():
-        return "truth" if name == "truth" else "predicted" if inputs.task == "regression" else "score"
-    if is_saved and column.dtype == pl.String and _starts_with_header(column, numbers, inputs):
-        role = "truth" if name == "truth" else "predicted"
+    is_flat = not numbers.dtype.is_nested()
+    if is_saved and is_flat and column.dtype == pl.String and _starts_with_header(column, numbers, inputs):
         raise ModelgateError(
             f"{table.name}: its first line, {column[0]}, looks like a header and not a value; name it, as in "
             f"columns: {{{role}: {column[0]}}}, or remove it"
         )
-    if name == "truth":
-        return "truth"
+    if role == "truth" or inputs.task == "regression":
+        return role
+    return role if is_flat and not _has_fractions(numbers) else "score"
+
+
+def _has_fractions(numbers: pl.Series) -> bool:
     numbers = numbers.fill_nan(None)
-    return "score" if inputs.task != "regression" and (numbers != numbers.round()).any() else "predicted"
+    return bool((numbers != numbers.round()).any())
 
 
 def _starts_with_header(column: pl.Series, numbers: pl.Series, inputs: Inputs) -> bool:
