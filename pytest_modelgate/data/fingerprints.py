@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..errors import ModelgateError
-from ..files import relative, sha256
+from ..files import relative, sha256, stamp
 from ..record import Fingerprint
 from ..redaction import shown
 from ..spec import Inputs
@@ -94,8 +94,7 @@ class Watch:
 
     def _stamps(self, role: str, path: str) -> list[tuple[int, ...]]:
         try:
-            stats = [file.stat() for file in _files(role, path, self._folder)]
+            return [stamp(file) for file in _files(role, path, self._folder)]
         except (ModelgateError, OSError):
             # Whoever reads it says what is wrong.
             return []
-        return [(each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in stats]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..spec import Gate, Inputs, Measure
 from ..stats import Array, RowWeights, find_task
-from ..tables import Kind
+from ..tables import Kind, open_table
 from ..text import number
 from .columns import LARGEST, SourceColumns
 from .dataset import Dataset
@@ -15,7 +15,7 @@ from .examples import Examples
 from .outputs import Decoded
 from .pairing import check_copies, check_same, pair_all
 from .selection import select_rows
-from .sources import open_sources
+from .sources import Opener, open_sources
 from .splits import mixed_splits, split_columns
 
 # Floats count exactly up to about here.
@@ -29,10 +29,11 @@ def load(
     objects: Mapping[str, object] = {},
     measures: Collection[Measure] = (),
     may_lack_baseline: bool = False,
+    opener: Opener = open_table,
 ) -> Dataset:
     """`objects` are the values of fixtures. The columns that `measures` name are read in the same pass."""
     extras = [*inputs.features, *columns_named_by(measures)]
-    sources = open_sources(inputs, folder, objects, extras, may_lack_baseline)
+    sources = open_sources(inputs, folder, objects, extras, may_lack_baseline, opener)
     dataset = assemble(sources, inputs, [*extras, *split_columns(sources.values())])
     dataset.mixed_splits = mixed_splits(dataset.examples.sources)
     return dataset

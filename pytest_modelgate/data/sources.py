@@ -1,6 +1,6 @@
 """From the sources that a gate file names to sources whose roles are settled."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -25,6 +25,8 @@ from .roles import (
     roles_of_bare_array,
 )
 
+#: `open_table`, or something that takes the same arguments.
+Opener = Callable[..., Table]
 _AMOUNTS = ("weight", "count", "group")
 
 
@@ -40,11 +42,12 @@ def open_sources(
     objects: Mapping[str, object],
     extras: Collection[str],
     may_lack_baseline: bool,
+    opener: Opener = open_table,
 ) -> dict[str, SourceColumns]:
     sources = {}
     for name, spec in inputs.sources.items():
         try:
-            sources[name] = _open(name, spec, inputs, folder, objects, extras)
+            sources[name] = _open(name, spec, inputs, folder, objects, extras, opener)
         except MissingSource as error:
             if name != "baseline":
                 raise
@@ -67,6 +70,7 @@ def _open(
     folder: Path,
     objects: Mapping[str, object],
     extras: Collection[str],
+    opener: Opener,
 ) -> SourceColumns:
     named = named_roles(inputs.columns, spec)
     origin: object
@@ -83,7 +87,7 @@ def _open(
         own = [names for role, names in named.items() if name != "truth" or role not in MODEL_ROLES]
         named_columns = [column for names in own for column in column_names(names)]
         expected = [*DEFAULTS.values(), *extras, *named_columns]
-        table = open_table(
+        table = opener(
             path,
             folder,
             format=spec.format,

@@ -20,6 +20,7 @@ class LoadKeys(TypedDict, total=False):
     threshold: Threshold
     features: Sequence[str]
     model: str | PathLike[str]
+    test_set: Mapping[str, float]
 
 
 class MeasureKeys(TypedDict, total=False):
@@ -47,6 +48,7 @@ class GateKeys(MeasureKeys, total=False):
     max: float
     max_regression: float
     min_improvement: float
+    max_decline: float
     relative: bool
     of: str
     against: str

@@ -126,6 +126,28 @@ class WeakSlice(RecordStruct):
     gate: str
 
 
+class Lines(RecordStruct):
+    """One or more series against the same x, such as a metric against k for the model and its baseline."""
+
+    x_title: str
+    y_title: str
+    x: list[float]
+    series: dict[str, list[float | None]]
+
+
+class Section(RecordStruct):
+    """A titled table or chart that a task adds to the report."""
+
+    title: str
+    #: A sentence on how to read it.
+    note: str = ""
+    table: RowList | None = None
+    lines: Lines | None = None
+    histogram: Histogram | None = None
+    #: What the histogram's edges measure.
+    unit: str = ""
+
+
 class Analysis(RecordStruct):
     #: The gate file, or the Python test, that named the predictions.
     file: str
@@ -150,3 +172,8 @@ class Analysis(RecordStruct):
     broken: RowList | None = None
     fixed: RowList | None = None
     weak_slices: list[WeakSlice] = []
+    sections: list[Section] = []
+    #: What the task calls one of its examples, and several.
+    example_nouns: tuple[str, str] | None = None
+    #: As in the checks.
+    model: str | None = None

@@ -47,7 +47,7 @@ class Check(RecordStruct):
     rows: int | None = None
     of: str | None = None
     against: str | None = None
-    #: As in the gate: min, max, max_regression, min_improvement, max_gap or min_ratio.
+    #: As in the gate: min, max, max_regression, min_improvement, max_decline, max_gap or min_ratio.
     limits: dict[str, float] = {}
     relative: bool = False
     #: The keys of `limits` that were not met.
@@ -68,10 +68,18 @@ class Check(RecordStruct):
     rounding: float | None = None
     severity: Literal["block", "warn"] = "block"
     waiver: Waiver | None = None
-    #: The model's name: the path of its gate file or test module.
+    #: The model's name: the gate file's `name`, or else the path of the gate file or test module.
     model: str | None = None
     #: The same for the same measure, set and slice, whatever the gate's name, place, limits or judge.
     key: str | None = None
+    #: Under `test_set`, the rows on which `reference` and `change` are measured. `value` is of all `rows`.
+    shared_rows: int | None = None
+    #: Under `max_decline`, how far the value lies below the best of all releases.
+    decline: float | None = None
+    #: Whether it is `warned` only because best_case found no proof of the miss.
+    within_noise: bool = False
+    #: The git revision that the gate is from, if it is not today's. `file` and `line` are then of that revision.
+    revision: str | None = None
 
 
 def worst_first(checks: Iterable[Check]) -> list[Check]:

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
@@ -10,21 +9,23 @@ from ..errors import ModelgateError
 from ..files import replacing
 from .analysis import Analysis
 from .checks import Check, RecordStruct
+from .models import Base, Loosening, Model, NotRun, Verdict
 from .studies import Study
 
 FORMAT = 1
-Verdict = Literal["passed", "failed", "incomplete"]
 
 
 class Fingerprint(RecordStruct):
     """A gate file, source or model as it was when the run read it."""
 
-    #: gates, model, predictions, truth, baseline, or the name of a set.
+    #: gates (with the files that it extends), model, predictions, truth, baseline, or the name of a set.
     role: str
     #: A file, folder or pattern, relative to where pytest started; or a URL, or a fixture's name.
     path: str
     #: The SHA-256 of each file there. Empty for what is not a local file.
     files: dict[str, str]
+    #: Of a Delta table.
+    version: int | None = None
 
 
 class RecordedInputs(RecordStruct):
@@ -34,6 +35,8 @@ class RecordedInputs(RecordStruct):
     fingerprints: list[Fingerprint]
     #: The roles for which `run` was given something else than the gate file names. Their fingerprints are of that.
     replaced: list[str] = []
+    #: As in the checks.
+    model: str | None = None
 
 
 class Provenance(RecordStruct):
@@ -66,6 +69,11 @@ class Record(RecordStruct):
     studies: list[Study] = []
     analyses: list[Analysis] = []
     provenance: Provenance | None = None
+    #: In gate order. Records of 0.1.0 have none, and their checks have no `model`.
+    models: list[Model] = []
+    not_run: list[NotRun] = []
+    base: Base | None = None
+    loosened: list[Loosening] = []
 
 
 class _Version(msgspec.Struct):

@@ -1,4 +1,7 @@
-"""The results of studies. Each has a `reading`: its conclusion in a sentence or two."""
+"""The results of studies. Each has a `reading`: its conclusion in a sentence or two.
+
+Its `model` is that of its gate file's checks.
+"""
 
 from .analysis import Score
 from .checks import RecordStruct
@@ -34,6 +37,7 @@ class Comparison(_Study, tag="comparison"):
 
     #: Best first.
     models: list[Contender]
+    model: str | None = None
 
 
 class LearningPoint(RecordStruct):
@@ -52,6 +56,7 @@ class LearningCurve(_Study, tag="learning_curve"):
     diagnosis: str
     more_data_helps: bool
     target: float | None = None
+    model: str | None = None
 
 
 class Stage(RecordStruct):
@@ -68,6 +73,7 @@ class Ceiling(_Study, tag="ceiling"):
 
     stages: list[Stage]
     best_stage: str | None = None
+    model: str | None = None
 
 
 class Distortion(RecordStruct):
@@ -85,6 +91,7 @@ class Robustness(_Study, tag="robustness"):
     clean: Score
     #: Worst first.
     distortions: list[Distortion]
+    model: str | None = None
 
 
 Study = Comparison | LearningCurve | Ceiling | Robustness

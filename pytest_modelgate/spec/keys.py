@@ -136,6 +136,9 @@ class Gate(Measure, frozen=True, kw_only=True):
     max: Annotated[float, _doc("The highest value that passes.")] | None = None
     max_regression: Annotated[Amount, _doc("How much worse than the other set it may be.")] | None = None
     min_improvement: Annotated[Amount, _doc("How much better it must be.")] | None = None
+    max_decline: Annotated[Amount, _doc("How much worse than the best of all releases it may be.")] | None = (
+        None
+    )
     relative: Annotated[bool, _doc("Limits on the change are fractions of the other value.")] = False
     of: Annotated[str, _doc("The set that is measured.")] = "predictions"
     against: Annotated[str, _doc("The set compared with, or trivial. Default: baseline.")] | None = None
@@ -196,6 +199,14 @@ class Study(Measure, frozen=True, kw_only=True):
         return steps or self.compare or self.ceiling or self.robustness or []
 
 
+class Turnover(Keys, frozen=True, kw_only=True):
+    """How far the rows may differ from the baseline's, as shares of those."""
+
+    max_added: Amount = 0
+    max_removed: Annotated[float, Meta(ge=0, le=1)] = 0
+    max_relabelled: Annotated[float, Meta(ge=0, le=1)] = 0
+
+
 class Inputs(Keys, frozen=True, kw_only=True):
     """What is read, and how."""
 
@@ -214,6 +225,7 @@ class Inputs(Keys, frozen=True, kw_only=True):
     threshold: Annotated[Threshold, _doc("A score of predictions at or above it is positive.")] | None = None
     features: Annotated[list[str], _doc("Columns to show, and to search for weak slices.")] = []
     model: Annotated[str, _doc("The file or folder that a passing run is tied to.")] | None = None
+    test_set: Turnover | None = None
 
     def __post_init__(self) -> None:
         force_setattr(self, "task", self.task.lower())
@@ -232,3 +244,13 @@ class Document(Inputs, frozen=True, kw_only=True):
     gates: Annotated[list[Gate], Meta(min_length=1)]
     joint_confidence: Annotated[Level, _doc("One level for all best_case checks together.")] | None = None
     studies: list[Study] = []
+    name: Annotated[str, _doc("The model's name in every output. Default: this file's path.")] | None = None
+    description: Annotated[str, _doc("A text about the model, for the report.")] | None = None
+    releases: Annotated[str, _doc("The JSON Lines file in which promote logs each release.")] | None = None
+
+
+class Policy(Keys, frozen=True, kw_only=True):
+    """The keys that make several documents of one file, or one of several files."""
+
+    extends: Annotated[str | Names, _doc("Files whose keys apply unless this file sets them.")] | None = None
+    for_each: Annotated[dict[str, Names], _doc("One model for each value, which replaces $KEY.")] = {}
