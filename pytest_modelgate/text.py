@@ -26,9 +26,9 @@ def shorten(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def listing(items: Collection[object], most: int = 8, total: int | None = None) -> str:
+def listing(items: Collection[object], most: int = 8, total: int | None = None, longest: int = 60) -> str:
     """`a, b and c`, or `a, b and 3 more`. Give `total` when `items` are only the first few."""
-    shown = [shorten(str(item)) for item in islice(items, most)]
+    shown = [shorten(str(item), longest) for item in islice(items, most)]
     hidden = (len(items) if total is None else total) - len(shown)
     if hidden:
         shown.append(f"{hidden:,} more")
@@ -54,7 +54,7 @@ def number(value: float, apart_from: Sequence[float] = (), digits: int = 3) -> s
         return f"{value + 0.0:g}"
     for limit in apart_from:
         if abs(value - limit) <= TOLERANCE * abs(limit):
-            return exact(limit)
+            return limit_text(limit)
     for significant in range(digits, 18):
         places = max(0, significant - 1 - math.floor(math.log10(abs(value))))
         rounded = round(value, places)
@@ -71,5 +71,10 @@ def signed(value: float, apart_from: Sequence[float] = (), digits: int = 3) -> s
 
 
 def exact(value: float) -> str:
-    """A limit or a parameter, with every digit that the user wrote."""
+    """A number as a gate file writes it, with every digit."""
     return f"{value:.15g}"
+
+
+def limit_text(limit: float) -> str:
+    """A limit as it is shown beside values: with every digit, and with their separators."""
+    return f"{limit:,.15g}"

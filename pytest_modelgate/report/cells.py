@@ -1,15 +1,26 @@
 """The numbers and words of a check, as every output shows them."""
 
-from collections.abc import Collection, Iterable
+import math
+import re
+from collections.abc import Collection, Iterable, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from ..record import Check, Record
-from ..record.checks import Interval, RecordStruct, change_bounds, is_disparity, value_bounds
-from ..text import TOLERANCE, exact, number, one_line, shorten
+from ..record import BLOCKING, Check, Loosening, Record
+from ..record.checks import Interval, RecordStruct, is_disparity, value_bounds
+from ..text import TOLERANCE, counted, exact, limit_text, number, one_line, shorten
 
 #: Numbers that a figure must not be rounded onto or across.
 Limits = Collection[float | None]
+#: Names up to this long are shown whole, since a shortened one may read like another.
+LONGEST_NAME = 250
+
+
+class _OfModel(Protocol):
+    @property
+    def file(self) -> str: ...
+    @property
+    def model(self) -> str | None: ...
 
 
 class CheckCells(NamedTuple):
@@ -30,14 +41,16 @@ class CheckCells(NamedTuple):
 
 def cells(check: Check) -> CheckCells:
     bounds = value_bounds(check)
+    change_limit, shown_limit = _change_limit(check)
+    change_limits = check.change_limit, shown_limit
     return CheckCells(
         figure(check.value, bounds),
         span(check.interval, bounds),
         _value_limit(*bounds),
         figure(check.reference, bounds),
-        figure(check.change, [check.change_limit], signed=True),
-        span(check.change_interval, [check.change_limit], signed=True),
-        _change_limit(check),
+        figure(check.change, change_limits, signed=True),
+        span(check.change_interval, change_limits, signed=True),
+        change_limit,
     )
 
 
@@ -98,14 +111,29 @@ def cutoff_range(ends: Interval) -> str:
     return repr(ends[1])
 
 
+def whole(name: str) -> str:
+    """A name, shortened only if it is absurdly long."""
+    return shorten(name, LONGEST_NAME)
+
+
+def model_of(part: _OfModel) -> str:
+    """The model's name. In a record of 0.1.0, the file stands for it."""
+    return part.model or part.file
+
+
+def revision_name(revision: str) -> str:
+    """A branch's name, or a commit's hash as git abbreviates it."""
+    return revision[:12] if re.fullmatch("[0-9a-f]{40,}", revision) else whole(revision)
+
+
 def own_model(check: Check) -> str:
     """The name of the set that the check measures."""
-    return shorten(check.of or "predictions", 30)
+    return whole(check.of or "predictions")
 
 
 def other_model(check: Check) -> str:
     """The name of the set that the check compares with."""
-    return "constant model" if check.against == "trivial" else shorten(check.against or "baseline", 30)
+    return "constant model" if check.against == "trivial" else whole(check.against or "baseline")
 
 
 def method(check: Check) -> list[str]:
@@ -115,6 +143,17 @@ def method(check: Check) -> list[str]:
         found.append(f"judged by the {check.judge.replace('_', ' ')}")
     if check.confidence not in (None, 0.95):
         found.append(f"{percent(check.confidence or 0)} intervals")
+    return found
+
+
+def comparison(check: Check) -> list[str]:
+    """Which rows the change is of, and how the value stands to earlier releases."""
+    found = []
+    if check.shared_rows is not None and check.change is not None and check.shared_rows != check.rows:
+        found.append(f"compared on the {counted(check.shared_rows, 'row')} that both test sets have")
+    if check.decline is not None and (most := check.limits.get("max_decline")) is not None:
+        distance = f"{figure(check.decline, [most])} worse" if check.decline > 0 else "no worse"
+        found.append(f"{distance} than the best release (max_decline {_amount(most, check)})")
     return found
 
 
@@ -141,11 +180,54 @@ def excuses(check: Check) -> list[str]:
     return found
 
 
+def place(check: Check) -> str:
+    """`modelgate.yaml:7` or, as git names a file of another revision, `main:modelgate.yaml:7`."""
+    return f"{revision_name(check.revision) + ':' if check.revision else ''}{check.file}:{check.line}"
+
+
+def statement(check: Check) -> str:
+    """The message alone. That of a gate file which cannot be parsed starts with its place."""
+    return check.message.removeprefix(f"{check.file}:{check.line}: ")
+
+
 def located(check: Check) -> str:
-    """The message, after the place that it is about."""
-    place = f"{check.file}:{check.line}: "
-    # The message of a gate file that cannot be parsed has the place already.
-    return place + check.message.removeprefix(place)
+    """The message, after the place and the model that it is about."""
+    model = "" if model_of(check) == check.file else f"{whole(model_of(check))}: "
+    return f"{place(check)}: {model}{statement(check)}"
+
+
+def base_advice(check: Check) -> list[str]:
+    """What to do when the base branch's version of a gate blocks."""
+    if not check.revision or check.status not in BLOCKING:
+        return []
+    return [
+        f"this is the gate as {revision_name(check.revision)} has it: fix the model, or have the loosening allowed",
+        "(pytest --modelgate-allow-loosening, modelgate check --allow-loosening, or the Action's label)",
+    ]
+
+
+def loosening_text(loosening: Loosening) -> str:
+    """Such as `recall[1]: min 0.9 -> 0.4`."""
+    old, new = (shorten(value or "(not set)", 400) for value in (loosening.old, loosening.new))
+    was = f" (was {old})" if loosening.old else ""
+    if loosening.gate is None:
+        if loosening.key is None:
+            return f"model removed{was}"
+        return f"{loosening.key} changed" + (f": {old} -> {new}" if loosening.old or loosening.new else "")
+    change = f"gate removed{was}" if loosening.key is None else f"{loosening.key} {old} -> {new}"
+    return f"{whole(loosening.gate)}: {change}"
+
+
+def loosening_terms(record: Record) -> str:
+    """What follows the word "loosened": since when, and whether that was allowed."""
+    if record.base is None:
+        return "since the last release"
+    outcome = (
+        "with permission: only today's gates count"
+        if record.base.allows_loosening
+        else "whose gates still count"
+    )
+    return f"since {revision_name(record.base.revision)}, {outcome}"
 
 
 def explanation(check: Check) -> list[str]:
@@ -166,23 +248,36 @@ def abridged(lines: list[str], most: int = 40) -> list[str]:
     return [*lines[: most // 2], f"  … {len(lines) - most:,} more …", *lines[-most // 2 :]]
 
 
-def account(check: Check) -> list[str]:
-    """A check in full, as lines of plain text."""
-    return [one_line(line) for line in (located(check), *(f"  {line}" for line in explanation(check)))]
+def account(checks: Sequence[Check]) -> list[str]:
+    """Some checks in full, as lines of plain text."""
+    lines = [line for check in checks for line in (located(check), *(f"  {x}" for x in explanation(check)))]
+    advice = next(filter(None, map(base_advice, checks)), [])
+    return [one_line(line) for line in (*lines, *(f"  {line}" for line in advice))]
 
 
 def _value_limit(least: float | None, most: float | None) -> str:
     if least is None:
-        return "" if most is None else f"≤ {exact(most)}"
-    return f"≥ {exact(least)}" if most is None else f"{exact(least)} to {exact(most)}"
+        return "" if most is None else f"≤ {limit_text(most)}"
+    return f"≥ {limit_text(least)}" if most is None else f"{limit_text(least)} to {limit_text(most)}"
 
 
-def _change_limit(check: Check) -> str:
-    """The limit as the user wrote it, turned to the sign of the change. Of two, the stricter."""
+def _amount(limit: float, check: Check) -> str:
+    return f"{limit_text(100 * limit)}%" if check.relative else limit_text(limit)
+
+
+def _change_limit(check: Check) -> tuple[str, float | None]:
+    """The strictest limit on the change, with its sign and in its units: as text, and as that text rounds it."""
+    if check.change_limit is None or is_disparity(check):
+        return "", None
+    relation, better = ("≤", -1) if check.direction == "lower" else ("≥", 1)
     signs = {"max_regression": -1, "min_improvement": 1}
     gains = [sign * check.limits[key] for key, sign in signs.items() if key in check.limits]
-    if not gains or is_disparity(check) or change_bounds(check) == (None, None):
-        return ""
-    relation, change = ("≤", -max(gains)) if check.direction == "lower" else ("≥", max(gains))
-    amount = f"{exact(100 * abs(change))}%" if check.relative else exact(abs(change))
-    return f"{relation} {'+' if change > 0 else '-' if change < 0 else ''}{amount}"
+    written = better * max(gains, default=0)
+    unit = abs(check.reference or 0) if check.relative else 1
+    # Otherwise max_decline is what sets it.
+    is_written = bool(gains) and math.isclose(written * unit, check.change_limit, rel_tol=1e-9)
+    if is_written and not check.relative:
+        return f"{relation} {figure(written, [written], signed=True)}", None
+    text = figure(check.change_limit, [check.change], signed=True)
+    share = f" ({_amount(abs(written), check)})" if is_written and written else ""
+    return f"{relation} {text}{share}", float(text.replace(",", ""))

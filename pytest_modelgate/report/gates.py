@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ..record import Check
 from ..record.checks import RANK, WORST_FIRST, is_disparity, worst_first
-from ..text import counted, shorten
-from .cells import CheckCells, cells, excuses, method, sensitivity
+from ..text import counted
+from .cells import CheckCells, cells, comparison, excuses, method, model_of, revision_name, sensitivity, whole
 
 #: The statuses of a check that did not meet its limits, whether or not it blocks.
 MISSED = WORST_FIRST[:4]
@@ -28,12 +28,9 @@ class GateChecks:
     def __init__(self, checks: list[Check]) -> None:
         self.checks = worst_first(checks) if len(checks) > 1 else checks
         self.worst = self.checks[0]
-        self.name, self.file, self.status = self.worst.gate, self.worst.file, self.worst.status
-
-    @property
-    def place(self) -> str:
-        """Such as `modelgate.yaml:7`."""
-        return f"{self.file}:{self.worst.line}"
+        self.file, self.status, self.model = self.worst.file, self.worst.status, model_of(self.worst)
+        revision = self.worst.revision
+        self.name = whole(self.worst.gate) + (f" as of {revision_name(revision)}" if revision else "")
 
     @property
     def has_many_checks(self) -> bool:
@@ -61,7 +58,9 @@ class GateChecks:
     @cached_property
     def remarks(self) -> list[str]:
         """What a reader must know to take the gate's numbers and status rightly."""
-        return [*method(self.worst), *self._sensitivities(), *excuses(self.worst)]
+        worst = self.worst
+        noise = ["the miss is within noise"] if worst.within_noise else []
+        return [*method(worst), *comparison(worst), *self._sensitivities(), *noise, *excuses(worst)]
 
     def _sensitivities(self) -> Iterator[str]:
         """For each kind of check, what even the least sensitive one could have caught."""
@@ -79,21 +78,21 @@ class GateChecks:
         """What tells one check from the gate's others."""
         parts = []
         if check.class_ and self._has_many_classes:
-            parts.append(f"{check.class_noun} {shorten(check.class_, 40)}")
+            parts.append(f"{check.class_noun} {whole(check.class_)}")
         if is_disparity(check):
             parts.append(f"{'ratio' if 'min_ratio' in check.limits else 'gap'} between slices")
         elif check.pooled:
             parts.append(f"{check.pooled:,} small slices together")
         else:
             for column, value in (check.slice or {}).items():
-                parts.append(f"{shorten(column, 30)}={'(blank)' if value is None else shorten(value, 40)}")
-        return shorten(", ".join(parts) or check.subject or check.gate, 100)
+                parts.append(f"{whole(column)}={'(blank)' if value is None else whole(value)}")
+        return ", ".join(parts) or whole(check.subject or check.gate)
 
 
 def by_gate(checks: Iterable[Check]) -> list[GateChecks]:
     grouped = defaultdict(list)
     for check in checks:
-        grouped[check.file, check.line, check.gate].append(check)
+        grouped[check.model, check.revision, check.file, check.line, check.gate].append(check)
     return [GateChecks(group) for group in grouped.values()]
 
 
@@ -102,10 +101,11 @@ def by_status(gates: Iterable[GateChecks]) -> list[GateChecks]:
 
 
 def misses(gates: Iterable[GateChecks]) -> list[list[GateChecks]]:
-    """The missed gates, worst first. Each is alone in its list, but for gates that share one error."""
+    """The missed gates, worst first. Each is alone in its list, but for a model's gates that share one error."""
     grouped = defaultdict(list)
     for gate in by_status(gate for gate in gates if gate.status in MISSED):
-        grouped[gate.worst.message if gate.status == "error" else gate].append(gate)
+        error = gate.model, gate.worst.revision, gate.worst.message
+        grouped[error if gate.status == "error" else gate].append(gate)
     return list(grouped.values())
 
 

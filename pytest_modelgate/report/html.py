@@ -14,6 +14,7 @@ from ..record.checks import value_bounds
 from . import cells, charts, drawing
 from .budget import Budget
 from .gates import MISSED, by_gate, by_status, misses, tally
+from .models import loosened_models, loosenings
 
 MOST_BYTES = 300_000
 #: The most bytes that each section may take. The analyses have all that remains.
@@ -81,4 +82,7 @@ with suppress(OSError, RuntimeError):
     _JINJA.bytecode_cache = FileSystemBytecodeCache()
 _JINJA.filters |= {"shorten": text.shorten, "thousands": "{:,}".format}
 _JINJA.globals |= {"cells": cells, "charts": charts, "drawing": drawing}
-_JINJA.globals |= {each.__name__: each for each in (text.counted, text.listing, misses, tally, map, zip)}
+_JINJA.globals |= {
+    each.__name__: each
+    for each in (text.counted, text.listing, misses, tally, loosenings, loosened_models, map, zip)
+}

@@ -1,15 +1,26 @@
 """Plain text: the body of a failing test, and the summary at the end of a run."""
 
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
 from ..record import BLOCKING, Check, Record
 from ..record.checks import worst_first
-from ..text import counted, one_line, shorten
-from .cells import CheckCells, account, cells, located, notes, other_model
+from ..text import counted, one_line
+from .cells import (
+    CheckCells,
+    account,
+    cells,
+    located,
+    loosening_terms,
+    loosening_text,
+    model_of,
+    notes,
+    other_model,
+    whole,
+)
 from .gates import MISSED, GateChecks, by_gate, by_status, misses, tally
+from .models import ModelResults, by_model, loosened_models, loosenings, own_reasons
 
 Line = tuple[str, str | None]
 
@@ -17,6 +28,7 @@ MOST_FAILURES = 10
 MOST_GATES = 60
 MOST_MISSED_CHECKS = 5
 MOST_ERRORS = 10
+MOST_NOT_RUN = 10
 _COLOURS = {"passed": "green", "failed": "red", "error": "red"}
 _STATUS_WIDTH = len("skipped  ")
 _REMARK_WIDTH = 68
@@ -33,21 +45,27 @@ class _Row(NamedTuple):
 def failure_text(checks: list[Check]) -> str:
     """What a failing test says: the worst of its checks that block."""
     blocking = worst_first(check for check in checks if check.status in BLOCKING)
-    lines = [line for check in blocking[:MOST_FAILURES] for line in account(check)]
+    lines = account(blocking[:MOST_FAILURES])
     if rest := blocking[MOST_FAILURES:]:
         lines.append(f"and {tally(rest, 'more check')}")
     return "\n".join(lines)
 
 
 def summary_lines(record: Record, width: int = 80) -> list[Line]:
-    """The table of gates, the errors, the notes and the verdict: each line with its colour."""
+    """What was loosened, the table of gates, the errors, the notes and the verdicts: each line with its colour."""
     gates = by_gate(record.checks)
+    models = by_model(record, gates)
+    prefixes = {model.name: f"{whole(model.name)}: " if models[1:] else "" for model in models}
+    not_run = [f"not run  {prefixes[each.model]}{whole(each.gate)}" for each in record.not_run]
     lines = [
-        *_table(gates, width),
+        *_loosened(record),
+        *_table(gates, prefixes, width),
+        *_first([(line, "yellow") for line in not_run], MOST_NOT_RUN, "more not run"),
         *_errors(gates),
-        *((f"{study.name}: {study.reading}", None) for study in record.studies),
+        *((f"{prefixes[model_of(study)]}{study.name}: {study.reading}", None) for study in record.studies),
         *((f"note: {note}", "yellow") for note in notes(record)),
         *((reason, _colour(record.verdict)) for reason in record.reasons),
+        *_first([_verdict(model, record) for model in models if models[1:]], MOST_GATES, "more, none worse"),
         (f"verdict: {record.verdict} ({tally(gates, 'gate')})", _colour(record.verdict)),
     ]
     return [(one_line(text), colour) for text, colour in lines]
@@ -55,6 +73,25 @@ def summary_lines(record: Record, width: int = 80) -> list[Line]:
 
 def _colour(status: str) -> str | None:
     return _COLOURS.get(status, "yellow") if status else None
+
+
+def _first(lines: list[Line], most: int, others: str) -> list[Line]:
+    rest = lines[most:]
+    return [*lines[:most], (f"and {len(rest):,} {others}", rest[0][1])] if rest else lines
+
+
+def _loosened(record: Record) -> Iterator[Line]:
+    if record.loosened:
+        yield f"LOOSENED {loosening_terms(record)}", "yellow"
+        entries = [f"  {loosened_models(group)}: {loosening_text(group[0])}" for group in loosenings(record)]
+        yield from _first([(entry, "yellow") for entry in entries], MOST_GATES, "more loosened")
+        yield "", None
+
+
+def _verdict(model: ModelResults, record: Record) -> Line:
+    verdict = f"{model.verdict} ({model.summary})" if model.verdict else model.summary
+    said = "; ".join([verdict, *own_reasons(model, record)])
+    return f"model {whole(model.name)}: {said}", _colour(model.verdict or "")
 
 
 def _errors(gates: list[GateChecks]) -> Iterator[Line]:
@@ -66,34 +103,29 @@ def _errors(gates: list[GateChecks]) -> Iterator[Line]:
         yield f"and {counted(len(rest), 'more error')}", "red"
 
 
-def _table(gates: list[GateChecks], width: int) -> Iterator[Line]:
+def _table(gates: list[GateChecks], prefixes: dict[str, str], width: int) -> Iterator[Line]:
     """The other model stands beside the value where the width allows, and else on a line below it."""
     ranked = by_status(gates)
     kept = set(ranked[:MOST_GATES])
     shown = [gate for gate in gates if gate in kept]
     others = {other_model(gate.worst) for gate in shown if gate.worst.reference is not None}
-    rows = list(_rows(shown, beside=others.pop())) if len(others) == 1 else []
+    rows = list(_rows(shown, prefixes, beside=others.pop())) if len(others) == 1 else []
     if not rows or _STATUS_WIDTH + sum(size + 2 for size in _widths(rows) if size) - 2 > width:
-        rows = list(_rows(shown, beside=None))
+        rows = list(_rows(shown, prefixes, beside=None))
     yield from _aligned(rows, width)
     if rest := ranked[MOST_GATES:]:
         yield f"and {tally(rest, 'more gate')}", None
 
 
-def _rows(gates: list[GateChecks], beside: str | None) -> Iterator[_Row]:
+def _rows(gates: list[GateChecks], prefixes: dict[str, str], beside: str | None) -> Iterator[_Row]:
     if any(gate.worst.value is not None for gate in gates):
         compared = (one_line(beside), "change", "interval") if beside else ()
         yield _Row("", "gate", ("value", "interval", *compared, "limit"))
-    has_many_files = len({gate.file for gate in gates}) > 1
-    for file, group in groupby(gates, key=lambda gate: gate.file):
-        if has_many_files:
-            yield _Row("", f"[{file}]")
-        for gate in group:
-            yield from _gate_rows(gate, bool(beside))
+    for gate in gates:
+        yield from _gate_rows(gate, prefixes[gate.model] + gate.name, bool(beside))
 
 
-def _gate_rows(gate: GateChecks, beside: bool) -> Iterator[_Row]:
-    name = shorten(gate.name, 100)
+def _gate_rows(gate: GateChecks, name: str, beside: bool) -> Iterator[_Row]:
     if gate.is_split:
         yield _Row(gate.status, f"{name} ({tally(gate.checks, 'check')})")
         missed = [check for check in gate.checks[:MOST_MISSED_CHECKS] if check.status in MISSED]

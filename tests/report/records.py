@@ -5,10 +5,11 @@ from datetime import UTC, date, datetime
 
 from msgspec.structs import replace
 
-from pytest_modelgate.record import Check, Fingerprint, Record, RecordedInputs, Waiver
+from pytest_modelgate.record import Check, Fingerprint, Loosening, Model, Record, RecordedInputs, Waiver
 from pytest_modelgate.record import analysis as parts
 from pytest_modelgate.record import studies as kinds
 from pytest_modelgate.record.analysis import Score
+from pytest_modelgate.record.models import Base, NotRun
 
 AWKWARD = (
     '<script>alert(1)</script><img src="x.png"> [a](b) @octocat #12 :smile: $x$ `|\\| \x1b[31m\n::error::x'
@@ -266,6 +267,26 @@ def usual():
     )
 
 
+def policy(allows_loosening=False):
+    """One gate file for three countries, whose limit a change has lowered."""
+    names = ["churn-de", "churn-fr", "churn-it"]
+    lowered = {"limits": {"min": 0.4}, "message": "recall of class 1 meets the minimum 0.4"}
+    checks = [
+        check(status="passed", value=0.95, model="churn-de", **lowered),
+        check(status="passed", model="churn-fr", **lowered),
+        *([] if allows_loosening else [check(model="churn-fr", revision="main", line=3)]),
+    ]
+    verdicts = ["passed", "passed" if allows_loosening else "failed", "incomplete"]
+    loosened = [Loosening(name, "modelgate.yaml", "recall[1]", "min", "0.9", "0.4", 7) for name in names]
+    return record(
+        *checks,
+        models=list(map(Model, names, verdicts)),
+        not_run=[NotRun("churn-it", "modelgate.yaml", "recall[1]")],
+        base=Base("main", "3f" * 20, allows_loosening),
+        loosened=[*loosened, Loosening("churn-de", "modelgate.yaml", "rows", None, "min: 500")],
+    )
+
+
 def with_text(text, gates=1, files=1):
     """A record with `text` wherever a user's words can be."""
 
@@ -286,6 +307,9 @@ def with_text(text, gates=1, files=1):
     ]
     return record(
         *checks,
+        base=Base(text, text),
+        loosened=[Loosening(name("f"), text, name(at), text, text, text) for at in range(gates)],
+        not_run=[NotRun(name("f"), text, text)] * gates,
         reasons=[text] * gates,
         notes=[text] * gates,
         inputs=inputs(name) * files,

@@ -38,8 +38,12 @@ def test_the_ends_of_intervals_keep_clear_of_limits():
     ("fields", "expected"),
     [
         ({"limits": {"max_regression": 0.01, "min": 0.12345}}, ["≥ 0.12345", "change ≥ -0.01"]),
-        ({"direction": "lower"}, ["change ≤ +0.01"]),
-        ({"direction": "lower", "limits": {"min_improvement": 0.07}, "relative": True}, ["change ≤ -7%"]),
+        ({"direction": "lower", "change_limit": 0.01}, ["change ≤ +0.01"]),
+        (
+            {"limits": {"max_regression": 0.2}, "relative": True, "change_limit": -0.186},
+            ["change ≥ -0.186 (20%)"],
+        ),
+        ({"limits": {"max": 2_500_000.0}, "change_limit": None}, ["≤ 2,500,000"]),
         ({"limits": {"max_regression": 0}, "change_limit": 0}, ["change ≥ 0"]),
         ({"limits": {"min": 0.1, "max": 0.3, "max_regression": 0.1}, "change_limit": None}, ["0.1 to 0.3"]),
         ({"limits": {"min": 0.1, "max_gap": 0.05}, "slice": {}}, ["≤ 0.05"]),

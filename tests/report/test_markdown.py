@@ -47,7 +47,7 @@ def test_users_text_is_never_markup(text):
 
 def test_users_text_cannot_break_a_table():
     tables = re.findall(r"(?m)(?:^\|.*\n)+", render_markdown(with_text(AWKWARD)))
-    assert len(tables) == 2
+    assert len(tables) == 3
     for table in tables:
         assert "\\\\|" not in table
         assert len({len(re.split(r"(?<!\\)\|", row)) for row in table.splitlines()}) == 1
