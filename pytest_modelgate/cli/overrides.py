@@ -23,6 +23,14 @@ _OF_ALL_FILES: dict[str, dict[str, Any]] = {
     "weight-column": {**_COLUMN, "help": "the weight of a row"},
     "count-column": {**_COLUMN, "help": "how many rows a row stands for"},
     "group-column": {**_COLUMN, "help": "rows that share it are not independent"},
+    "error-column": {**_COLUMN, "help": "not blank where the model failed to answer"},
+    "repeat-column": {**_COLUMN, "help": "numbers the trials of one id"},
+    "item-column": {**_COLUMN, "help": "what was retrieved, in a row for each query and item"},
+    "measure": {
+        **_PAIRS,
+        "metavar": "COLUMN=higher",
+        "help": "scores to gate, and whether higher or lower is better",
+    },
     "task": {"choices": TASKS},
     "classes": {"nargs": "+", "metavar": "CLASS", "help": "every class, in the order of the scores"},
     "class-order": {

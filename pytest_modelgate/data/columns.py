@@ -1,6 +1,6 @@
 """One source, read: its columns as checked arrays, and names for its rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -39,21 +39,33 @@ class SourceColumns:
     ids: pl.DataFrame | None = None
     #: The number of rows that are kept, once they are read.
     length: int = 0
-    #: Each row's place in the source. None while the rows are all there, as they were saved.
+    #: Each row's place in the source, or -1 if it is absent. None while the rows are as they were saved.
     places: Array | None = None
+    #: Once rows are merged into examples, the place of each and that of the first row of its example.
+    _merged: tuple[Array, Array] | None = None
+    #: Columns of which every saved row counts, even once the rows are merged.
+    _measured: dict[str, pl.Series] = field(default_factory=dict)
     _columns: dict[str, pl.Series] = field(default_factory=dict)
     _kept: set[str] = field(default_factory=set)
 
-    def read(self, kinds: dict[str, Kind], extras: Iterable[str]) -> None:
-        """Read the columns of the roles in `kinds`, and those of `extras` that are here, in one pass."""
+    def read(self, kinds: dict[str, Kind], extras: Iterable[str], measured: Iterable[str] = ()) -> None:
+        """Read the columns of the roles in `kinds`, and those of `extras` and `measured` that are here, in one pass."""
         self._kept = {found for name in extras for _, found in holders_of(name, [self])}
         wanted: dict[str, Kind] = dict.fromkeys([*sorted(self._kept), *self.where_by_column], "feature")
         for role, binding in self.roles.items():
             for column in binding.columns:
                 # A column with two uses must keep its text.
                 wanted[column] = kinds[role] if wanted.get(column, kinds[role]) == kinds[role] else "feature"
+        numbers = list(filter(None, (find_column(self.table, name) for name in measured)))
+        for column in numbers:
+            wanted[column] = "number" if wanted.get(column, "number") == "number" else "feature"
         frame = self.table.read(wanted)
-        self._columns, self.length = frame.to_dict(), frame.height
+        errors = self.roles["error"].columns if "error" in self.roles else ()
+        self._measured = {name: frame[name] for name in (*numbers, *errors)}
+        others = {name for role, binding in self.roles.items() if role != "error" for name in binding.columns}
+        unshared = set(self._measured) - others - self._kept - set(self.where_by_column)
+        self._columns = {column.name: column for column in frame if column.name not in unshared}
+        self.length = frame.height
 
     @property
     def where_by_column(self) -> Where:
@@ -98,16 +110,67 @@ class SourceColumns:
         """Keep one row for each distinct key. `summaries` of `values` replace their columns; all others must agree."""
         frame = pl.DataFrame(self._columns).with_columns(*values)
         summarised = frame.group_by(keys, maintain_order=True).agg(*summaries).drop(keys)
-        for name in frame.drop(*keys, *summarised.columns).columns:
-            differs = frame.select(pl.col(name).ne_missing(pl.col(name).first().over(keys))).to_series()
-            if differs.any():
-                where = self.where(differs.to_numpy())
-                raise self.error(f"column {name} differs between the rows of one {listing(keys)}, at {where}")
-        self.take(frame.select(pl.struct(keys).is_first_distinct().arg_true()).to_series().to_numpy())
+        self.merge(row_ids.first_rows(frame.select(keys)), varying=[*keys, *summarised.columns])
         self._columns |= summarised.to_dict()
+
+    def merge(self, first: Array, varying: Collection[str] = ()) -> None:
+        """Keep the first row of each example, which `first` gives for every row. Only `varying` columns may differ."""
+        for name in list(self._columns):
+            if name not in self._kept and not self.has_role(name):
+                del self._columns[name]
+            elif name not in varying:
+                self._check_same_within(self._columns[name], first, self.places)
+        places = np.arange(self.length) if self.places is None else self.places
+        self._merged = places, places[first]
+        self.take(np.flatnonzero(first == np.arange(self.length)))
+
+    def _check_same_within(self, column: pl.Series, first: Array, places: Array | None) -> None:
+        for row in column.ne_missing(column.gather(first)).arg_true().head(1):
+            where = self.table.locate(row if places is None else int(places[row]))
+            raise self.error(
+                f"column {column.name} differs between the rows of one {listing(self.roles['id'].columns)}, at {where}"
+            )
+
+    def add_absent(self, ids: pl.DataFrame) -> None:
+        """Before ids are read, add examples that were not saved. All their columns but the id's are null."""
+        places = np.arange(self.length) if self.places is None else self.places.astype(np.int64)
+        self.places, self.length = np.append(places, np.full(ids.height, -1)), self.length + ids.height
+        added = dict(zip(self.roles["id"].columns, ids, strict=True))
+        self._columns = {
+            name: pl.concat([column.cast(pl.String), added[name].cast(pl.String)])
+            if name in added
+            else column.extend_constant(None, ids.height)
+            for name, column in self._columns.items()
+        }
+
+    def saved_rows(self) -> tuple[Array, Array]:
+        """The place of every saved row that belongs to an example, and the number of that example."""
+        if self.places is None:
+            return np.arange(self.length), np.arange(self.length)
+        present = np.flatnonzero(self.places >= 0)
+        if self._merged is None:
+            return self.places[present], present
+        places, firsts = self._merged
+        example_at = np.full(int(places.max()) + 1, -1)
+        example_at[self.places[present]] = present
+        examples = example_at[firsts]
+        return places[examples >= 0], examples[examples >= 0]
+
+    def measured(self, name: str, kind: Kind = "number") -> pl.Series:
+        """A column as it was saved, to be indexed by `saved_rows`."""
+        if name not in self._measured:
+            self._measured[name] = self.table.read({name: kind}).to_series()
+        return self._measured[name]
+
+    def is_measured(self, name: str) -> bool:
+        return name in self._measured
 
     def column(self, name: str) -> pl.Series:
         if name not in self._columns:
+            if self._merged is not None:
+                places, firsts = self._merged
+                saved = self.table.read({name: "feature"}).to_series()
+                self._check_same_within(saved.gather(places), np.searchsorted(places, firsts), places)
             (self._columns[name],) = self.peek([name])
         return self._columns[name]
 
@@ -115,7 +178,10 @@ class SourceColumns:
         """Some columns, in one pass and without holding on to them."""
         unread: dict[str, Kind] = {name: "feature" for name in names if name not in self._columns}
         frame = self.table.read(unread) if unread else pl.DataFrame()
-        found = self._columns | (frame if self.places is None or not unread else frame[self.places]).to_dict()
+        if unread and self.places is not None:
+            rows = pl.Series(self.places).cast(pl.UInt32, strict=False)
+            frame = pl.DataFrame([column.gather(rows) for column in frame])
+        found = self._columns | frame.to_dict()
         return [found[name] for name in names]
 
     def release(self, role: str) -> None:

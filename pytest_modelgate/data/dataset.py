@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..errors import ModelgateError
-from ..spec import Inputs, Measure, Threshold, Where
+from ..spec import Gate, Inputs, Measure, Threshold, Where
 from ..stats import Metric, Need, Sample, Task, find_metric, find_task
 from .examples import Examples, Partition
 from .outputs import Outputs
@@ -60,6 +60,8 @@ class Dataset:
     mixed_splits: Sequence[str] = ()
     #: What every output must say about how the sources were read.
     notes: list[str] = field(default_factory=list)
+    #: Those that it was loaded for.
+    measures: Sequence[Measure] = ()
 
     def __post_init__(self) -> None:
         self._references: set[str] = set()
@@ -86,6 +88,21 @@ class Dataset:
         metric = find_metric(self.task, name)
         assert metric is not None
         return metric
+
+    def metric_of(self, keys: Measure) -> Metric[Any]:
+        """With the direction that the keys give it."""
+        metric = self.metric(keys.metric)
+        return replace(metric, direction=keys.better) if keys.better else metric
+
+    def view(self, keys: Measure) -> View:
+        metric = self.metric(keys.metric)
+        weighted = keys.weighted is not False and metric.takes_weights
+        by = keys.slice_columns if isinstance(keys, Gate) else []
+        return View(metric.needs, keys.threshold, weighted, keys.where, by)
+
+    def can_show(self, name: str, view: View) -> bool:
+        """Whether the set has what the view needs."""
+        return all(map(self.outputs[name].has, view.needs))
 
     def is_weighted(self, name: str) -> bool:
         return self.examples_of[name].rows.weight is not None

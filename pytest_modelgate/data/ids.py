@@ -54,3 +54,10 @@ def places(wanted: pl.DataFrame, among: pl.DataFrame) -> Array | None:
 
 def as_text(ids: pl.DataFrame, rows: Array) -> list[str]:
     return ["/".join(map(str, parts)) for parts in ids[rows.tolist()].iter_rows()]
+
+
+def first_rows(keys: pl.DataFrame) -> Array:
+    """For each row, the first that has its keys."""
+    numbered = pl.DataFrame({str(place): column for place, column in enumerate(keys)})
+    firsts = numbered.with_row_index().select(pl.col("index").first().over(numbered.columns))
+    return firsts.to_series().to_numpy()

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..spec import Gate, Inputs, Measure
 from ..stats import Array, RowWeights, find_task
-from ..tables import Kind, open_table
+from ..stats.task import SHARED_ROLES
+from ..tables import open_table
 from ..text import number
 from .columns import LARGEST, SourceColumns
 from .dataset import Dataset
@@ -20,7 +21,6 @@ from .splits import mixed_splits, split_columns
 
 # Floats count exactly up to about here.
 MOST_ROWS = 1e15
-_SHARED_ROLES: dict[str, Kind] = {"id": "id", "group": "id", "weight": "number", "count": "number"}
 
 
 def load(
@@ -36,18 +36,20 @@ def load(
     sources = open_sources(inputs, folder, objects, extras, may_lack_baseline, opener)
     dataset = assemble(sources, inputs, [*extras, *split_columns(sources.values())])
     dataset.mixed_splits = mixed_splits(dataset.examples.sources)
+    dataset.measures = list(measures)
     return dataset
 
 
 def assemble(sources: dict[str, SourceColumns], inputs: Inputs, extras: Collection[str] = ()) -> Dataset:
     task = find_task(inputs.task)
-    kinds = _SHARED_ROLES | dict(task.roles)
+    kinds = {**SHARED_ROLES, **task.roles}
     shared = [sources[name] for name in ("truth", "predictions") if name in sources]
     for source in sources.values():
         source.read(kinds, extras if source in shared or not source.spec.paired else ())
     notes = select_rows(sources.values())
     for source in sources.values():
         task.form_examples(source)
+    notes += task.align(sources, inputs)
     pair_all(sources)
     decoded = task.decode(list(sources.values()), inputs)
     examples = _examples(shared, decoded)
@@ -89,7 +91,9 @@ def _examples(sources: list[SourceColumns], decoded: Decoded) -> Examples:
         keys = holder.identifiers(holder.roles["group"].columns[0], "group")
         distinct = keys.unique()
         group = keys.replace_strict(distinct, distinct.cast(str).rank("ordinal").cast(int) - 1).to_numpy()
-    return Examples(decoded.truth[sources[0]], RowWeights(sources[0].length, count, weight, group), sources)
+    length = sources[0].length
+    truth = decoded.truth[sources[0]] if decoded.truth else np.broadcast_to(np.int8(0), length)
+    return Examples(truth, RowWeights(length, count, weight, group), sources)
 
 
 def _amounts(source: SourceColumns, role: str) -> Array:

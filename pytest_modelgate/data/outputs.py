@@ -3,11 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar, Self
 
+import numpy as np
 import polars as pl
 
 from ..errors import ModelgateError
-from ..spec import Threshold
+from ..spec import Source, Threshold
 from ..stats import Array, Need, RowWeights, Sample, task_for
 from .columns import SourceColumns
 from .vocabulary import Vocabulary
@@ -26,6 +28,9 @@ class Outputs(ABC):
     score: Array | None = None
     logit: Array | None = None
     score_type: str = "probability"
+    #: Whether outputs may show true and predicted values. If these may be private texts, they show each
+    #: example's value of the loss metric, and a gate file asks for the texts with `features`.
+    shows_answers: ClassVar[bool] = True
 
     @abstractmethod
     def sample(
@@ -52,7 +57,7 @@ class Outputs(ABC):
 
     def provenance(self, need: Need, threshold: Threshold | None) -> object:
         """Equal for two sets in which a gate with this need and threshold would see the very same thing."""
-        return self.source.origin, self.source.roles["predicted"]
+        return self.source.origin, self.source.roles.get("predicted") or self.source.roles["score"]
 
     def constant(self, whole: Sample, threshold: Threshold | None) -> Sample:
         """All examples, as answered by the model that ignores its input."""
@@ -64,6 +69,14 @@ class Outputs(ABC):
     def to_save(self, values: Array, labels: Mapping[str, str] | None) -> pl.Series:
         """True or predicted values for a baseline file, whose source will rename them by `labels`."""
         return pl.Series(values)
+
+    def laid_out(self, table: pl.DataFrame, spec: Source) -> pl.DataFrame:
+        """A baseline's table, which has one row for each example, in the layout that its source expects."""
+        return table
+
+    def has_same_answers(self, other: Self) -> bool:
+        """Whether a baseline that was saved from this reads back as the same model."""
+        return not self.has("labels") or np.array_equal(self.labels(None), other.labels(None))
 
     def to_show(self, values: Array) -> pl.Series:
         """True or predicted values for a table of wrong rows."""

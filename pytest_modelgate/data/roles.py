@@ -14,6 +14,10 @@ from ..text import listing, suggestion
 DEFAULTS = {"truth": "y_true", "predicted": "y_pred", "score": "y_score", "id": "id"}
 MODEL_ROLES = ("predicted", "score")
 ROW_ROLES = ("truth", "id", "weight", "count", "group")
+#: Each source has its own column of these, which is never compared with another's.
+OWN_ROLES = tuple(role for role in Columns.__struct_fields__ if role not in (*MODEL_ROLES, *ROW_ROLES))
+#: A column called `error` may hold anything, so only the one that `promote` writes has that role unasked.
+OWN_DEFAULTS = {role: role for role in OWN_ROLES} | {"error": "modelgate_error"}
 Named = str | list[str] | dict[str, str]
 
 
@@ -28,7 +32,7 @@ class Binding:
 def named_roles(shared: Columns, spec: Source) -> dict[str, Named]:
     """What the gate file says of each role, with the source's own word first."""
     named = {}
-    for role in (*MODEL_ROLES, *ROW_ROLES):
+    for role in Columns.__struct_fields__:
         for columns in (shared, spec.columns):
             if (said := getattr(columns, role)) is not None:
                 named[role] = said
@@ -68,9 +72,10 @@ def bind(
             elif any(found) or getattr(spec.columns, role):
                 raise no_such_column(names[found.index(None)], role, [table])
     taken = {column for binding in bound.values() for column in binding.columns}
+    defaults = {**DEFAULTS, **OWN_DEFAULTS, **table.roles}
     for role in roles:
-        if role in DEFAULTS and role not in bound and named.get(role) != []:
-            column = find_column(table, DEFAULTS[role])
+        if role in defaults and role not in bound and named.get(role) != []:
+            column = find_column(table, defaults[role])
             # Another column's name for the id is never taken to mean the same ids.
             if column and column not in taken and not (role == "id" and role in named):
                 bound[role] = Binding((column,))
@@ -81,7 +86,8 @@ def roles_of_bare_array(
     name: str, table: Table, named: Mapping[str, Named], inputs: Inputs
 ) -> dict[str, Binding]:
     values, *others = table.columns
-    roles = {_role_of_values(name, table, inputs): Binding((values,))}
+    has_answers = "truth" in find_task(inputs.task).roles
+    roles = {_role_of_values(name, table, inputs): Binding((values,))} if has_answers else {}
     for column in others:
         # The keys of an object are its ids whatever other files call them. An index is one only if named so.
         is_named = column in (find_column(table, each) for each in column_names(named.get("id", [])))

@@ -45,7 +45,8 @@ def as_baseline(dataset: Dataset, spec: Source, measures: Collection[Measure]) -
     add("score", _scores(dataset, spec), pl.Series)
     if (ids := examples.namer.ids) is not None:
         roles["id"] = dict(zip(column_names(named["id"]), ids, strict=False))
-    add("truth", examples.truth, partial(outputs.to_save, labels=None))
+    if "truth" in dataset.task.roles:
+        add("truth", examples.truth, partial(outputs.to_save, labels=None))
     add("count", examples.rows.count, pl.Series)
     if not spec.paired:
         add("weight", examples.rows.weight, pl.Series)
@@ -56,7 +57,7 @@ def as_baseline(dataset: Dataset, spec: Source, measures: Collection[Measure]) -
     for name, column in (entry for columns in roles.values() for entry in columns.items()):
         table.setdefault(fold(name), column.alias(name))
     first = [fold(name) for role in ("id", "truth") for name in roles.get(role, ())]
-    return pl.DataFrame([table[name] for name in dict.fromkeys([*first, *table])])
+    return outputs.laid_out(pl.DataFrame([table[name] for name in dict.fromkeys([*first, *table])]), spec)
 
 
 def _scores(dataset: Dataset, spec: Source) -> Array | None:

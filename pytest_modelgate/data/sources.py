@@ -8,12 +8,14 @@ from ..errors import ModelgateError
 from ..files import identity
 from ..spec import Inputs, Source
 from ..stats import find_task
+from ..stats.task import SHARED_ROLES
 from ..tables import MissingSource, Table, fold, local_files, open_table, wrap_table
 from ..text import listing
 from .columns import SourceColumns
 from .roles import (
     DEFAULTS,
     MODEL_ROLES,
+    OWN_ROLES,
     ROW_ROLES,
     Binding,
     Named,
@@ -56,9 +58,10 @@ def open_sources(
                     f"the baseline {error}; on a first run, pass --modelgate-no-baseline "
                     "or, in Python, no_baseline=True"
                 ) from None
-    _check_named_columns(sources)
+    has_answers = "truth" in find_task(inputs.task).roles
+    _check_named_columns(sources, has_answers)
     for source in sources.values():
-        if source.name != "truth":
+        if has_answers and source.name != "truth":
             _settle_model(source, sources)
     return sources
 
@@ -108,9 +111,10 @@ def _open(
 def _roles_of_columns(
     name: str, spec: Source, table: Table, named: dict[str, Named], inputs: Inputs
 ) -> dict[str, Binding]:
-    wanted: tuple[str, ...] = ROW_ROLES
-    if name != "truth":
-        wanted += tuple(role for role in MODEL_ROLES if role in find_task(inputs.task).roles)
+    known = {*SHARED_ROLES, *find_task(inputs.task).roles} - (
+        {*MODEL_ROLES, "error"} if name == "truth" else set()
+    )
+    wanted = tuple(role for role in (*ROW_ROLES, *MODEL_ROLES, *OWN_ROLES) if role in known)
     roles = bind(table, named, spec, wanted)
     if name not in ("truth", "predictions") and spec.paired:
         # A paired set shares the rows' weights and groups. Its own truth and counts are only compared.
@@ -130,13 +134,16 @@ def _in_memory(given: object, name: str) -> Table:
     return given if isinstance(given, Table) else wrap_table(given, name)
 
 
-def _check_named_columns(sources: dict[str, SourceColumns]) -> None:
+def _check_named_columns(sources: dict[str, SourceColumns], has_answers: bool) -> None:
     """A column that is named but missing must not quietly give way to a default, or to nothing."""
     main = [sources[name] for name in ("predictions", "truth") if name in sources]
-    _check_found(ROW_ROLES, main)
-    if not main[0].table.unnamed:
+    _check_found(ROW_ROLES if has_answers else ("id", *_AMOUNTS), main)
+    if has_answers and not main[0].table.unnamed:
         _check_found(MODEL_ROLES, main[:1])
-    _check_has_truth(main[-1])
+    # One model may have been tried once where another has trials, or have had no failure to record.
+    _check_found(OWN_ROLES, list(sources.values()))
+    if has_answers:
+        _check_has_truth(main[-1])
     for role in _AMOUNTS if len(main) > 1 else ():
         # Where both have the column, the copies must agree, unless only one source names its own.
         for one, other in (main, main[::-1]):
@@ -145,7 +152,8 @@ def _check_named_columns(sources: dict[str, SourceColumns]) -> None:
     for source in sources.values():
         if not source.spec.paired:
             _check_found(_AMOUNTS, [source])
-            _check_has_truth(source)
+            if has_answers:
+                _check_has_truth(source)
 
 
 def _check_found(roles: Collection[str], holders: list[SourceColumns]) -> None:

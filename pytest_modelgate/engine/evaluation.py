@@ -19,6 +19,7 @@ from ..record import Check
 from ..record.analysis import Analysis, WeakSlice
 from ..record.checks import urgency
 from ..spec import Gate, Placed
+from ..stats.task import ROW_NOUNS
 from ..text import counted, number
 
 # As many as a failure's text shows.
@@ -71,14 +72,12 @@ class Evaluation:
             inside, outside = f"a mean of {number(rates[0])}", number(rates[1])
         else:
             inside, outside = (f"{number(100 * rate, [100], 2)}%" for rate in rates)
-        rows = counted(weakest.rows, "row")
+        rows = counted(weakest.rows, *self.dataset.task.example_nouns)
         return f"{errors} gather where {weakest.description}: {inside} in {rows}, against {outside} elsewhere"
 
     @cached_property
     def mistakes(self) -> Mistakes | None:
-        """None where there are no labels to be wrong, or no rows to name."""
-        has_rows = self.dataset.outputs["predictions"].has("labels") and not self.dataset.is_merged
-        return Mistakes(self.dataset) if has_rows else None
+        return Mistakes.of(self.dataset)
 
     @cached_property
     def weak_slices(self) -> list[WeakSlice]:
@@ -106,6 +105,7 @@ class Evaluation:
             positive,
             task.class_noun,
             task.has_graded_errors,
+            example_nouns=None if task.example_nouns == ROW_NOUNS else task.example_nouns,
         )
         if not rows.total:
             return analysis

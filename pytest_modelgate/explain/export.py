@@ -18,6 +18,7 @@ _OWN_COLUMNS = (
     "row",
     "true",
     "predicted",
+    "measured",
     "score",
     "top score",
     "baseline",
@@ -63,7 +64,11 @@ def holds_wrong_rows(path: Path, features: Collection[str]) -> bool:
         names = rows.collect_schema().names()
         known = pl.Series([*_OWN_COLUMNS, *features, *(f"{name} (feature)" for name in features)])
         is_stacked = names[:1] == ["gate file"]
-        if names[is_stacked:][:3] not in _FIRST_COLUMNS or not set(names) <= {*known, *_as_plain_text(known)}:
+        if not set(names) <= {*known, *_as_plain_text(known)}:
+            return False
+        if "measured" in names and names[is_stacked] in ("id", "row"):
+            return not rows.collect()["measured"].cast(pl.Float64).is_nan().any()
+        if names[is_stacked:][:3] not in _FIRST_COLUMNS:
             return False
         # Every column is read, since a note typed beside a row is an error only then.
         true, predicted = rows.collect().select(pl.col("true", "predicted").cast(pl.String))

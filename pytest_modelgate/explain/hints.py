@@ -48,7 +48,7 @@ class Miss:
         errors, before = np.asarray(self.target.sample.losses, float), self.model_before()
         if before is None:
             return self.worst_rows("largest errors", errors)
-        return self.worst_rows("errors grew most", errors - before.losses)
+        return self.worst_rows("errors grew most", self.target.sample.rise_over(before))
 
     def first_rows(self, title: str, is_meant: Array) -> str:
         rows = rows_with(is_meant, self.target.sample.rows)
@@ -75,7 +75,13 @@ _FOUR_IN_FIVE = 0.6
 
 def hints(miss: Miss) -> list[str]:
     check, task = miss.check, miss.plan.dataset.task
-    lines = [". ".join(filter(None, [task.tally(miss) or counted(check.rows or 0, "row"), _interval(check)]))]
+    lines = [
+        ". ".join(
+            filter(
+                None, [task.tally(miss) or counted(check.rows or 0, *task.example_nouns), _interval(check)]
+            )
+        )
+    ]
     if check.status == "warned" and check.judge == "best_case" and check.severity == "block":
         return [*lines, "the interval still reaches the limit, so this may be noise"]
     if check.judge == "worst_case":
@@ -127,7 +133,9 @@ def rows_to_settle(miss: Miss) -> str:
     if not is_proven(_MOST_STEPS):
         return ""
     needed = miss.check.rows * _GROWTH_STEP ** bisect_left(range(_MOST_STEPS), True, key=is_proven)
-    return f"too few rows to be sure: about {_rounded_up(needed):,} like these {miss.check.rows:,} would settle it"
+    _, examples = miss.plan.dataset.task.example_nouns
+    remedy = f"about {_rounded_up(needed):,} like these {miss.check.rows:,} would settle it"
+    return f"too few {examples} to be sure: {remedy}"
 
 
 def _rounded_up(rows: float) -> int:

@@ -2,12 +2,15 @@
 
 from functools import cached_property
 
+import msgspec
 import numpy as np
 import polars as pl
 
-from ..data import UNWEIGHTED_LABELS, Dataset
+from ..data import Dataset
+from ..judge.limits import Values
 from ..record.analysis import RowList
-from ..stats import Array, RowWeights
+from ..spec import Measure
+from ..stats import Array, MetricChoice, RowWeights, Sample
 from ..text import number, shorten
 
 _LISTED = 10
@@ -31,12 +34,28 @@ def largest(values: Array, most: int) -> Array:
 
 
 class Mistakes:
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, loss: MetricChoice) -> None:
+        """`loss` is the task's `loss_measure`."""
+        keys = msgspec.convert(loss | {"weighted": False}, Measure)
+        self.loss, self.metric, view = loss, dataset.metric_of(keys), dataset.view(keys)
         self.dataset, self.outputs = dataset, dataset.outputs["predictions"]
-        self.sample = dataset.whole("predictions", UNWEIGHTED_LABELS)
+        self.sample = dataset.whole("predictions", view)
         is_paired = dataset.examples_of.get("baseline") is dataset.examples
-        has_baseline = is_paired and dataset.outputs["baseline"].has("labels")
-        self.before = dataset.whole("baseline", UNWEIGHTED_LABELS) if has_baseline else None
+        has_baseline = is_paired and dataset.can_show("baseline", view)
+        self.before = dataset.whole("baseline", view) if has_baseline else None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Mistakes | None":
+        """None where there is nothing to be wrong about, or no rows to name."""
+        loss = None if dataset.is_merged else dataset.task.loss_measure(dataset)
+        if loss and dataset.can_show("predictions", dataset.view(msgspec.convert(loss, Measure))):
+            return cls(dataset, loss)
+        return None
+
+    def as_value(self, loss: Values, sample: Sample | None = None) -> Values:
+        """A loss in the units of the metric."""
+        best = (sample or self.sample).best_value(self.metric)
+        return best - loss if self.metric.direction == "higher" else best + loss
 
     @cached_property
     def losses(self) -> Array:
@@ -46,8 +65,7 @@ class Mistakes:
     def rise(self) -> Array:
         """Each row's loss minus the baseline's."""
         assert self.before is not None
-        signed = np.int8 if self.losses.dtype == bool else None
-        return np.asarray(np.subtract(self.losses, self.before.losses, dtype=signed))
+        return self.sample.rise_over(self.before)
 
     def _gravity(self, rows: Array) -> Array:
         """How sure the model was of each mistake or, failing that, how large it is."""
@@ -80,16 +98,22 @@ class Mistakes:
         table = self._table(rows, self.dataset.inputs.features)
         return table if self.before is None else table.with_columns(newly_wrong=self.rise[rows] > 0)
 
+    def _answers(self, sample: Sample, rows: Array) -> pl.Series:
+        if self.outputs.shows_answers:
+            return self.outputs.to_show(sample.labels[rows])
+        return pl.Series(self.as_value(np.asarray(sample.losses[rows], float), sample))
+
     def _table(self, rows: Array, features: list[str]) -> pl.DataFrame:
         """Holds no column but the roles' and the features."""
         examples, sample = self.dataset.examples, self.sample
         namer = examples.namer
         columns = {"row" if namer.ids is None else "id": pl.Series(namer.row_names(rows), dtype=pl.String)}
-        columns["true"] = self.outputs.to_show(sample.truth[rows])
-        columns["predicted"] = self.outputs.to_show(sample.labels[rows])
+        if self.outputs.shows_answers:
+            columns["true"] = self.outputs.to_show(sample.truth[rows])
+        columns["predicted" if self.outputs.shows_answers else "measured"] = self._answers(sample, rows)
         columns |= self.outputs.scores_to_show(rows)
         if self.before is not None:
-            columns["baseline"] = self.outputs.to_show(self.before.labels[rows])
+            columns["baseline"] = self._answers(self.before, rows)
         if sample.rows.count is not None:
             columns["count"] = pl.Series(sample.rows.count[rows]).cast(pl.Int64)
         for name in dict.fromkeys(features):

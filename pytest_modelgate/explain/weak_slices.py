@@ -290,7 +290,9 @@ def _findings(mistakes: Mistakes, features: list[Feature], is_new: bool, level: 
     """Measured through `where`, so that the figures are those of the gate to paste."""
     examples, everything = mistakes.dataset.examples, mistakes.sample.rows
     amounts = np.maximum(mistakes.rise, 0) if is_new else mistakes.losses
-    is_error = amounts > (np.quantile(amounts, 1 - _LARGE_ERRORS) if amounts.dtype.kind == "f" else 0)
+    least = np.quantile(amounts, 1 - _LARGE_ERRORS) if amounts.dtype.kind == "f" else 0
+    # Where errors have a ceiling, the largest may all be equal.
+    is_error = amounts >= least if 0 < least == amounts.max() else amounts > least
     for found in SliceSearch(features, is_error, everything, level).findings():
         where: Where = {name: _every_spelling(examples, name, kept) for name, kept in found.items()}
         rows = examples.partition(where, []).order
@@ -325,18 +327,16 @@ def _limit(
     mistakes: Mistakes, rows: Array, inside: float, elsewhere: float, is_new: bool
 ) -> dict[str, str | float] | None:
     """A metric, and a limit that the other rows meet and these miss. None if as much was fixed as broken."""
-    task = mistakes.dataset.task
     if is_new:
         net_inside, net_elsewhere = _means(mistakes.sample.rows, rows, mistakes.rise)
         allowed = max(net_elsewhere, 0)
         if net_inside <= allowed:
             return None
         limit = {"max_regression": _just_past(allowed, net_inside)}
-    elif task.has_graded_errors:
-        limit = {"max": _just_past(elsewhere, inside)}
     else:
-        limit = {"min": _just_past(1 - elsewhere, 1 - inside)}
-    return {"metric": task.loss_metric, **limit}
+        key = "min" if mistakes.metric.direction == "higher" else "max"
+        limit = {key: _just_past(mistakes.as_value(elsewhere), mistakes.as_value(inside))}
+    return {**mistakes.loss, **limit}
 
 
 def _just_past(good: float, bad: float) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..data import Dataset, Partition, SliceKey, View, identity
 from ..errors import ModelgateError
-from ..spec import Gate, Measure, describe_where
+from ..spec import Gate, Measure, describe_parameters, describe_where
 from ..stats import MetricArgs, Sample
 from ..text import exact
 
@@ -38,14 +38,12 @@ class Plan:
     ) -> None:
         dataset = dataset.grouped_for(keys)
         self.dataset, self.keys, self.of, self.against = dataset, keys, of, against
-        self.metric = dataset.metric(keys.metric)
+        self.metric = dataset.metric_of(keys)
         self.rows_of = "predictions" if of == "trivial" else of
-        weighted = keys.weighted is not False and self.metric.takes_weights
-        by = keys.slice_columns if isinstance(keys, Gate) else []
-        self.view = View(self.metric.needs, keys.threshold, weighted, keys.where, by)
+        self.view = dataset.view(keys)
         samples = self._samples(of)
         self.partition: Partition = dataset.partition(self.rows_of, self.view)
-        self.is_weighted = weighted and dataset.is_weighted(self.rows_of)
+        self.is_weighted = self.view.weighted and dataset.is_weighted(self.rows_of)
         self._check_meaningful()
         others, self.is_paired = self._others(len(samples))
         self.args = args = self._args()
@@ -196,7 +194,11 @@ class Plan:
             keys.average,
             tuple(dict.fromkeys(vocabulary.find(keys.classes))) if keys.classes else None,
             keys.zero_division is not None,
-            {key: msgspec.to_builtins(getattr(keys, key)) for key in self.metric.parameters},
+            {
+                key: msgspec.to_builtins(getattr(keys, key))
+                for key in self.metric.all_parameters
+                if getattr(keys, key) is not None
+            },
         )
 
     def classes_in(self, sample: Sample) -> list[int | None]:
@@ -226,11 +228,9 @@ class Plan:
         keys, words = self.keys, [self.metric.name]
         if keys.average:
             words.insert(0, "weighted-average" if keys.average == "weighted" else keys.average)
-        words += [
-            f"({key} {exact(value)})"
-            for key, value in self.args.parameters.items()
-            if isinstance(value, int | float)
-        ]
+        if keys.column:
+            words.append(f"of {keys.column}")
+        words += [f"({key} {value})" for key, value in describe_parameters(keys).items()]
         if (name := self.class_name(target)) is not None:
             words.append(f"of {self.dataset.task.class_noun} {name}")
         if isinstance(keys.threshold, float):

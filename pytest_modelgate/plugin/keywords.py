@@ -18,6 +18,7 @@ class LoadKeys(TypedDict, total=False):
     positive: Label
     score_type: Literal["probability", "logit", "raw"]
     threshold: Threshold
+    normalize: Sequence[Literal["case", "punctuation"]]
     features: Sequence[str]
     model: str | PathLike[str]
     test_set: Mapping[str, float]
@@ -36,6 +37,11 @@ class MeasureKeys(TypedDict, total=False):
     k: int
     at: float
     costs: Mapping[str, float]
+    gain: Literal["linear", "exponential"]
+    weights: Literal["linear", "quadratic"]
+    column: str
+    better: Literal["higher", "lower"]
+    on_error: Literal["skip"] | float
     where: Mapping[str, object]
 
 

@@ -248,7 +248,7 @@ def _is_one_file(path: str, folder: Path) -> bool:
 
 def _check_same_model(dataset: Dataset, measures: Collection[spec.Measure]) -> None:
     model, copy = dataset.outputs["predictions"], dataset.outputs["baseline"]
-    if model.has("labels") and not np.array_equal(model.labels(None), copy.labels(None)):
+    if not model.has_same_answers(copy):
         raise ModelgateError(
             "its labels would differ; remove threshold and labels from baseline, since the decided labels are "
             "saved, and see that it has a predicted column"

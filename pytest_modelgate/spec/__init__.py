@@ -17,7 +17,7 @@ from .keys import (
     as_list,
 )
 from .load import GateFile, Placed, parse_document, parse_gate, parse_gate_file, parse_inputs, parse_measure
-from .names import describe_where, flow, gate_name
+from .names import describe_parameters, describe_where, flow, gate_name
 from .nodes import MOST_BYTES, Problem
 
 __all__ = [
@@ -39,6 +39,7 @@ __all__ = [
     "Values",
     "Where",
     "as_list",
+    "describe_parameters",
     "describe_where",
     "flow",
     "gate_name",

@@ -26,7 +26,9 @@ OneColumn = str | Annotated[list[str], Meta(max_length=0)]
 ClassColumns = str | list[str] | dict[str, str]
 Threshold = float | dict[str, float]
 ScoreType = Literal["probability", "logit", "raw"]
-Format = Literal["csv", "tsv", "text", "parquet", "arrow", "json", "jsonl", "npy", "npz", "xlsx"]
+Format = Literal[
+    "csv", "tsv", "text", "parquet", "arrow", "json", "jsonl", "npy", "npz", "xlsx", "trec", "inspect"
+]
 
 
 class Keys(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -43,6 +45,9 @@ class Columns(Keys, frozen=True, kw_only=True):
     weight: Annotated[OneColumn, _doc("The weight of a row.")] | None = None
     count: Annotated[OneColumn, _doc("How many rows a row stands for.")] | None = None
     group: Annotated[OneColumn, _doc("Rows that share it are not independent.")] | None = None
+    error: Annotated[OneColumn, _doc("Not blank where the model failed to answer.")] | None = None
+    repeat: Annotated[OneColumn, _doc("Numbers the trials of one id.")] | None = None
+    item: Annotated[OneColumn, _doc("What was retrieved, in a row for each query and item.")] | None = None
 
 
 #: The empty text stands for a blank cell.
@@ -109,9 +114,21 @@ class Parameters(Keys, frozen=True, kw_only=True):
     """Every parameter that some metric declares."""
 
     beta: Annotated[float, Meta(ge=1e-6, le=1e6), _doc("For fbeta.")] | None = None
-    k: Annotated[int, Meta(ge=1), _doc("For top_k_accuracy.")] | None = None
-    at: Annotated[float, Meta(ge=0, le=1), _doc("The precision, recall or fpr to meet.")] | None = None
+    k: Annotated[int, Meta(ge=1), _doc("How many classes, items or trials count.")] | None = None
+    at: (
+        Annotated[float, Meta(ge=0, le=1), _doc("The quantile, or the precision, recall or fpr to meet.")]
+        | None
+    ) = None
     costs: Costs | None = None
+    gain: Annotated[Literal["linear", "exponential"], _doc("How a grade counts in ndcg.")] | None = None
+    weights: Annotated[Literal["linear", "quadratic"], _doc("How far-off classes count in kappa.")] | None = (
+        None
+    )
+    column: Annotated[str, _doc("The column that is measured, in each model's own source.")] | None = None
+    better: Annotated[Literal["higher", "lower"], _doc("The column's good direction.")] | None = None
+    on_error: Annotated[Literal["skip"] | float, _doc("Skip failed rows, or count them as this.")] | None = (
+        None
+    )
 
 
 class Measure(Parameters, frozen=True, kw_only=True):
@@ -223,6 +240,7 @@ class Inputs(Keys, frozen=True, kw_only=True):
     ) = None
     score_type: ScoreType = "probability"
     threshold: Annotated[Threshold, _doc("A score of predictions at or above it is positive.")] | None = None
+    normalize: Annotated[list[Literal["case", "punctuation"]], _doc("What texts may differ in.")] = []
     features: Annotated[list[str], _doc("Columns to show, and to search for weak slices.")] = []
     model: Annotated[str, _doc("The file or folder that a passing run is tied to.")] | None = None
     test_set: Turnover | None = None

@@ -36,12 +36,24 @@ def _alternatives(values: Values) -> str:
     return shorten("|".join(value.strip() or "(blank)" for value in as_list(values)))
 
 
+def describe_parameters(measure: Parameters) -> dict[str, str]:
+    """Those that change the value and are short enough for a name. The column is named apart."""
+    given = {
+        key: getattr(measure, key) for key in Parameters.__struct_fields__ if key not in ("column", "better")
+    }
+    return {
+        key: value if isinstance(value, str) else exact(value)
+        for key, value in given.items()
+        if isinstance(value, str | float | int)
+    }
+
+
 def gate_name(gate: Gate) -> str:
-    scope = gate.class_ or gate.average or ("per-class" if gate.per_class else None)
+    scope = gate.column or gate.class_ or gate.average or ("per-class" if gate.per_class else None)
     parts = [f"{gate.metric}[{scope}]" if scope else gate.metric]
-    for key in (*Parameters.__struct_fields__, "threshold"):
-        if isinstance(value := getattr(gate, key), float | int):
-            parts.append(f"{key}-{exact(value)}")
+    parts += [f"{key}-{value}" for key, value in describe_parameters(gate).items()]
+    if isinstance(gate.threshold, float | int):
+        parts.append(f"threshold-{exact(gate.threshold)}")
     if gate.of != "predictions":
         parts.append(f"of-{gate.of}")
     if gate.against:

@@ -6,11 +6,13 @@ from typing import Any
 
 from ..redaction import shown
 from ..stats import CUSTOM_METRICS, Metric, Task, find_metric, find_task, task_for, task_names
+from ..stats.task import SHARED_ROLES
 from ..text import exact, listing, suggestion
 from .keys import (
     CHANGE_LIMITS,
     DEFAULT_LEVEL,
     DISPARITY_LIMITS,
+    Columns,
     Condition,
     Document,
     Gate,
@@ -44,7 +46,11 @@ def input_faults(inputs: Inputs, in_memory: Collection[str] = ()) -> Faults:
         )
         return
     given = {key: getattr(inputs, key) is not None for key in ("classes", "positive", "threshold")}
-    for key, is_given in {**given, "invalid_predictions": inputs.invalid_predictions == "wrong"}.items():
+    given |= {
+        "invalid_predictions": inputs.invalid_predictions == "wrong",
+        "normalize": bool(inputs.normalize),
+    }
+    for key, is_given in given.items():
         if is_given and key not in find_task(inputs.task).settings:
             yield key, f"{key} does not apply to a {inputs.task} task"
     for name, source in inputs.sources.items():
@@ -65,6 +71,12 @@ def _source_faults(name: str, source: Source, inputs: Inputs, is_in_memory: bool
     if name == "predictions" and None not in (source.threshold, inputs.threshold):
         yield "threshold is given both here and at the top of the file"
     task = find_task(inputs.task)
+    if name == "truth" and "truth" not in task.roles:
+        yield f"a {task.name} task has no truth"
+    for role in (role for role in Columns.__struct_fields__ if role not in (*task.roles, *SHARED_ROLES)):
+        is_output = role == "score" and "predicted" in task.roles
+        if not is_output and (getattr(source.columns, role) or getattr(inputs.columns, role)):
+            yield f"a {task.name} task has no role {role}; its roles are {listing([*task.roles, *SHARED_ROLES])}"
     if "score" not in task.roles and (
         source.threshold is not None or source.columns.score or inputs.columns.score
     ):
@@ -110,7 +122,9 @@ def measure_faults(measure: Measure, inputs: Inputs) -> Faults:
         "zero_division": (measure.zero_division, metric.takes_zero_division),
         "weighted": (measure.weighted or None, metric.takes_weights),
         "threshold": (measure.threshold, "labels" in metric.needs and "threshold" in task.settings),
-        **{key: (getattr(measure, key), key in metric.parameters) for key in Parameters.__struct_fields__},
+        **{
+            key: (getattr(measure, key), key in metric.all_parameters) for key in Parameters.__struct_fields__
+        },
     }
     for key, (value, does_apply) in applies.items():
         if value is not None and not does_apply:

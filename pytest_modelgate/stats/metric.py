@@ -68,6 +68,8 @@ class Metric(Generic[SampleType]):
     is_class_average: bool = False
     #: The keys of `spec.Parameters` that a gate must give. They reach it as `MetricArgs.parameters`.
     parameters: tuple[str, ...] = ()
+    #: Those that it may leave out, which are then not in `MetricArgs.parameters`.
+    optional: tuple[str, ...] = ()
     #: The true rows that `min_rows` counts for one class.
     rests_on: Literal["all", "positives", "negatives", "both"] = "all"
     #: The value from `Confusion.counts`, over any leading axes, and NaN where it is undefined.
@@ -87,6 +89,10 @@ class Metric(Generic[SampleType]):
     bounds: tuple[Callable[[SampleType, MetricArgs], Estimate], ...] = ()
     #: Whether it is a user's own function, which needs the rows themselves.
     is_custom: bool = False
+
+    @property
+    def all_parameters(self) -> tuple[str, ...]:
+        return *self.parameters, *self.optional
 
 
 def _rows(sample: Sample, _: MetricArgs) -> Estimate:

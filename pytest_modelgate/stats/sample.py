@@ -50,6 +50,15 @@ class Sample(ABC):
     def extreme_models(self, args: "MetricArgs") -> Iterator[Self]:
         """The worst answers that any model could give, then the best, and then others that may miss a limit."""
 
+    def rise_over(self, before: Self) -> Array:
+        """Each example's loss minus another model's."""
+        signed = np.int8 if self.losses.dtype == bool else None
+        return np.asarray(np.subtract(self.losses, before.losses, dtype=signed))
+
+    def best_value(self, metric: "Metric[Self]") -> float:
+        """The value of the task's loss metric for an example without loss."""
+        return metric.range[metric.direction == "higher"]
+
     def measure(self, metric: "Metric[Self]", args: "MetricArgs") -> "Estimate":
         return metric.compute(self, args)
 

@@ -10,6 +10,7 @@ from .metric import ROWS, Metric
 
 if TYPE_CHECKING:
     from ..data import Dataset, Decoded, SourceColumns
+    from ..data.recognition import Recognised, SavedFile
     from ..explain.hints import Miss
     from ..judge.gates import JudgedGate
     from ..record.analysis import Analysis
@@ -19,7 +20,16 @@ if TYPE_CHECKING:
 #: A metric with what it is measured on, in the keys of a gate.
 MetricChoice = dict[str, Any]
 #: What one example's truth is. From this `init` guesses a task, and Spark knows whether scores can be rounded.
-TruthShape = Literal["class", "labels", "number", "other"]
+TruthShape = Literal["class", "labels", "number", "other", "none"]
+#: The roles that every task has, with how to parse each.
+SHARED_ROLES: "Mapping[str, Kind]" = {
+    "id": "id",
+    "weight": "number",
+    "count": "number",
+    "group": "id",
+    "error": "feature",
+}
+ROW_NOUNS = ("row", "rows")
 
 
 class Task(Protocol):
@@ -28,14 +38,16 @@ class Task(Protocol):
     name: str
     truth_shape: TruthShape
     metrics: Mapping[str, Metric[Any]]
-    #: The roles whose meaning is its own, with how to parse each. Ids, weights, counts and groups are shared.
+    #: Its roles besides the shared ones, with how to parse each. Without `truth`, no source needs one.
     roles: Mapping[str, "Kind"]
-    #: The metric that is the mean of `Sample.losses`, or one minus that. It takes no parameters.
+    #: The metric that is the mean of `Sample.losses`, or one minus that.
     loss_metric: str
-    #: Which of the keys classes, positive, invalid_predictions, threshold, labels and separator apply.
+    #: Which of the keys classes, positive, invalid_predictions, threshold, normalize, labels and separator apply.
     settings: frozenset[str] = frozenset()
     #: What it calls one of its classes.
     class_noun: str = "class"
+    #: What it calls one of its examples, and several.
+    example_nouns: tuple[str, str] = ROW_NOUNS
     #: Whether an example is wrong by an amount, and not simply right or wrong.
     has_graded_errors: bool = False
 
@@ -43,9 +55,21 @@ class Task(Protocol):
         """Reduce a source to one row for each example, with `SourceColumns.reduce`, before sources are paired."""
         return
 
+    def align(self, sources: "Mapping[str, SourceColumns]", inputs: "Inputs") -> list[str]:
+        """Drop examples with `take`, or add some with `add_absent`, so that sources pair. Gives notes that say so."""
+        return []
+
     def decode(self, sources: "list[SourceColumns]", inputs: "Inputs") -> "Decoded":
         """Check the paired sources, of which the first is `predictions`, and turn their columns into arrays."""
         ...
+
+    def recognise(self, files: "Mapping[str, SavedFile]", is_named: bool) -> "Recognised | None":
+        """For `init`: how to read these sources, if they are plainly this task's or `--task` has named it."""
+        return None
+
+    def loss_measure(self, dataset: "Dataset") -> MetricChoice | None:
+        """`loss_metric` with its parameters, by which examples are worst and slices weak. None if there is none."""
+        return {"metric": self.loss_metric}
 
     def usual_metrics(self, dataset: "Dataset") -> list[MetricChoice]:
         """For the report's overview. The first is the one to rank models by."""

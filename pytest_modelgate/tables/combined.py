@@ -36,6 +36,7 @@ class CombinedTable(Table):
         self.unnamed = all(reader.unnamed for _, reader in self._readers)
         self.assumed_headerless = all(reader.assumed_headerless for _, reader in self._readers)
         self.may_start_with_header = all(reader.may_start_with_header for _, reader in self._readers)
+        self.roles = self._readers[0][1].roles
         spellings: dict[str, str] = {}
         for file, reader in self._readers:
             names = _names(reader, "", expected)

@@ -45,6 +45,8 @@ class Table(ABC):
     assumed_headerless: bool = False
     #: Whether the first line was read as a row, but is also what pandas writes as a header: `0`, or `0,1`.
     may_start_with_header: bool = False
+    #: The column of each role, where the format itself says so.
+    roles: Mapping[str, str] = {}
 
     @abstractmethod
     def read(self, wanted: Mapping[str, Kind]) -> pl.DataFrame:
@@ -97,6 +99,7 @@ class FileReader(ABC):
     unnamed: bool = False
     assumed_headerless: bool = False
     may_start_with_header: bool = False
+    roles: Mapping[str, str] = {}
 
     @property
     def index(self) -> int | None:

@@ -54,6 +54,11 @@ class Flags:
     weight_column: list[str] | None = None
     count_column: list[str] | None = None
     group_column: list[str] | None = None
+    error_column: list[str] | None = None
+    repeat_column: list[str] | None = None
+    item_column: list[str] | None = None
+    #: Column and good direction.
+    measure: list[tuple[str, str]] | None = None
     task: str | None = None
     classes: list[str] | None = None
     class_order: str | None = None

@@ -1,60 +1,45 @@
 """All the guesses, in the order in which they build on each other."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
 from ... import spec
 from ...data import Dataset, load
 from ...data.sources import open_sources
-from ...errors import ModelgateError
 from ...stats import TruthShape
-from ...tables import local_files
 from .flags import NONE, Flags, Question, pointing_to_flags
-from .keys import Keys, as_keys
+from .keys import as_keys
 from .order import check_assumed_order
 from .outputs import Output, free_columns, given_columns, guess_output
 from .predicted import check_no_label_columns, check_no_stand_ins, find_predicted_labels, renames_for
+from .recognised import ask_tasks
 from .repeats import check_one_row_each, check_one_split
 from .row_roles import check_positions, guess_ids
 from .saved import Saved
 from .scores import interpret
-from .sources import follow_where, open_files
+from .sources import GivenFiles, follow_where, open_files
 from .task import guess_task
 from .truth import Truth, describe, guess_truth
+from .written import Guess, relocated
 
 
 @dataclass
-class Guess:
-    #: By the name of the source.
+class _FromColumns(Guess):
+    """Guessed from the names and values of columns, which are then read already."""
+
     files: dict[str, Saved]
     truth: Truth
     outputs: dict[str, Output]
-    #: For each source, its keys besides the path.
-    sources: dict[str, Keys]
-    #: The top-level keys besides the sources.
-    settings: Keys
-    notes: list[str]
-
-    def keys(self, spell_path: Callable[[str], str] = str) -> Keys:
-        sources: Keys = {}
-        for name, own in self.sources.items():
-            path = spell_path(self.files[name].path)
-            holder = (
-                sources if name in ("predictions", "truth", "baseline") else sources.setdefault("sets", {})
-            )
-            holder[name] = {"path": path, **own} if own else path
-        return sources | self.settings
 
     def load(self, inputs: spec.Inputs) -> Dataset:
         """As pytest will load `inputs` but, where that is the same, from the tables that are read already."""
         with pointing_to_flags(self.truth.file.flags.of(None, is_alone=len(self.files) == 1)):
-            on_disk = _relocated(inputs, {name: {"path": file.path} for name, file in self.files.items()})
+            on_disk = self.on_disk(inputs)
             if self._is_read_alike(on_disk):
-                in_memory = _relocated(inputs, {name: {"path": None, "fixture": name} for name in self.files})
+                in_memory = relocated(inputs, {name: {"path": None, "fixture": name} for name in self.files})
                 dataset = load(in_memory, Path.cwd(), {name: file.table for name, file in self.files.items()})
             else:
                 dataset = load(on_disk, Path.cwd())
@@ -77,27 +62,14 @@ class Guess:
         sources = open_sources(inputs, Path.cwd(), {}, inputs.features, may_lack_baseline=False)
         return all(source.table.columns == self.files[name].columns for name, source in sources.items())
 
-    def check_not_an_input(self, target: Path) -> None:
-        for file in self.files.values():
-            is_inside = target.resolve().is_relative_to(Path(file.path).resolve())
-            if is_inside or (
-                target.exists() and any(map(target.samefile, local_files(file.path, Path.cwd())))
-            ):
-                raise ModelgateError(
-                    f"writing {target} would change {file.name}, an input: pass another --output"
-                )
-
-
-def _relocated(inputs: spec.Inputs, changes: Mapping[str, Keys]) -> spec.Inputs:
-    sources = {name: replace(source, **changes[name]) for name, source in inputs.sources.items()}
-    fixed = {name: sources.pop(name) for name in ("predictions", "truth", "baseline") if name in sources}
-    return replace(inputs, model=None, sets=sources, **fixed)
-
 
 def guess(models: Mapping[str, str], truth_path: str | None, flags: Flags) -> Guess:
     """`models` gives the path of each model's source, with `predictions` first."""
     paths = {"predictions": models["predictions"], "truth": truth_path, **models}
-    files = open_files({name: path for name, path in paths.items() if path is not None}, flags)
+    given = GivenFiles({name: path for name, path in paths.items() if path is not None}, flags)
+    if recognised := ask_tasks(given, flags):
+        return recognised
+    files = open_files(given, flags)
     main, holder = files["predictions"], files.get("truth", files["predictions"])
     notes: list[str] = []
     ids = guess_ids(list(files.values()), notes)
@@ -127,7 +99,9 @@ def guess(models: Mapping[str, str], truth_path: str | None, flags: Flags) -> Gu
             "for the true labels pass --truth FILE and --truth-labels, and for scores --classes"
         )
     sources, settings = as_keys(files, ids, truth, task, outputs, meanings, notes)
-    return Guess(files, truth, outputs, sources, settings, list(dict.fromkeys(notes)))
+    return _FromColumns(
+        dict(given.paths), sources, settings, list(dict.fromkeys(notes)), files, truth, outputs
+    )
 
 
 def _check_rows(

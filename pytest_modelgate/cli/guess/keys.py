@@ -1,7 +1,6 @@
 """The guesses, spelled as briefly as a gate file allows."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from ... import spec
 from ...data.roles import DEFAULTS, MODEL_ROLES, Named, column_names
@@ -16,8 +15,7 @@ from .row_roles import guess_amounts
 from .saved import Saved
 from .scores import Meaning
 from .truth import Truth
-
-Keys = dict[str, Any]
+from .written import Keys
 
 
 def as_keys(
@@ -40,6 +38,8 @@ def as_keys(
     if ids[main] or has_own_order or (len(files) > 1 and flags.names_ids):
         columns["id"] = _one_or_all(ids[main])
     columns |= guess_amounts(describing, flags, _names(columns), notes)
+    if errors := flags.columns("error"):
+        (columns["error"],) = errors
     features = guess_features(describing, truth, _names(columns))
     sources = {
         name: _source(file, outputs.get(name), meanings.get(name), columns, truth, ids[file])

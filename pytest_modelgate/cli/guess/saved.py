@@ -33,7 +33,7 @@ FORMATS_WITH = {"header": (None, "csv", "tsv", "text", "xlsx"), "records": (None
 class CachedTable(Table):
     def __init__(self, table: Table) -> None:
         self.name, self.columns, self.unnamed = table.name, table.columns, table.unnamed
-        self.parts, self.index = table.parts, table.index
+        self.parts, self.index, self.roles = table.parts, table.index, table.roles
         self.assumed_headerless = table.assumed_headerless
         self.may_start_with_header = table.may_start_with_header
         self._table = table

@@ -17,25 +17,37 @@ from .saved import FORMATS_WITH, CachedTable, Saved
 _USUAL = (*DEFAULTS.values(), "label", "target", "truth", "prediction", "predicted", "score", "probability")
 
 
-def open_files(paths: Mapping[str, str], flags: Flags) -> dict[str, Saved]:
-    """By the name of the source. Each file shows the rows that its own `where` keeps."""
-    if unused := set(flags.per_source) - set(map(_prefix, paths)):
-        source = min(unused)
-        raise ModelgateError(f"a flag starts with --{source}-, but no {source} file is given")
-    tables: dict[object, CachedTable] = {}
-    files = {}
-    for name, path in paths.items():
-        own = flags.of(_prefix(name), is_alone=len(paths) == 1)
-        keys = _reading_keys(path, own, paths)
+class GivenFiles:
+    """The files of a command, by the name of the source. Each is opened once for each way of reading it."""
+
+    def __init__(self, paths: Mapping[str, str], flags: Flags) -> None:
+        if unused := set(flags.per_source) - set(map(_prefix, paths)):
+            source = min(unused)
+            raise ModelgateError(f"a flag starts with --{source}-, but no {source} file is given")
+        self.paths = paths
+        self.flags = {name: flags.of(_prefix(name), is_alone=len(paths) == 1) for name in paths}
+        self.keys = {name: _reading_keys(path, self.flags[name], paths) for name, path in paths.items()}
+        self._tables: dict[object, CachedTable] = {}
+
+    def open(self, name: str, **keys: Any) -> CachedTable:
+        path, own, keys = self.paths[name], self.flags[name], keys | self.keys[name]
         # The engine knows that a model is compared with itself only if both are one object.
-        if (place := (Path(path).resolve(), *keys.items())) not in tables:
-            named = [column for role in _roles(name, paths) for column in own.columns(role) or ()]
+        if (place := (Path(path).resolve(), *sorted(keys.items()))) not in self._tables:
+            named = [column for role in _roles(name, self.paths) for column in own.columns(role) or ()]
             with pointing_to_flags(own):
                 table = open_table(
                     path, Path.cwd(), expected=[*_USUAL, *named], labels=own.classes or (), **keys
                 )
-            tables[place] = CachedTable(table)
-        files[name] = Saved(path, tables[place], keys, own)
+            self._tables[place] = CachedTable(table)
+        return self._tables[place]
+
+
+def open_files(given: GivenFiles, flags: Flags) -> dict[str, Saved]:
+    """By the name of the source. Each file shows the rows that its own `where` keeps."""
+    files = {
+        name: Saved(path, given.open(name), given.keys[name], given.flags[name])
+        for name, path in given.paths.items()
+    }
     if (
         "truth" in files
         and files["truth"].table is files["predictions"].table

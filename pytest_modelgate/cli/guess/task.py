@@ -6,7 +6,6 @@ from shlex import quote
 import polars as pl
 
 from ...data.vocabulary import in_order, unknown_marks
-from ...errors import ModelgateError
 from ...stats import Task, TruthShape, find_task, task_for
 from ...text import listing
 from . import names
@@ -24,8 +23,6 @@ _SEPARATORS = (";", "|", ",", " ")
 def guess_task(truth: Truth, model: Saved, ids: list[str]) -> Task:
     """The one that was named, or else the first whose truth has the shape of this one."""
     named = model.flags.task and find_task(model.flags.task)
-    if named and named.truth_shape == "other":
-        raise ModelgateError(f"the files of a {named.name} task are not guessed: write its gate file by hand")
     shape = _guess_shape(truth, model, ids, named.truth_shape if named else None)
     return named or task_for(shape)
 
