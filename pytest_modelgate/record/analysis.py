@@ -41,6 +41,8 @@ class Matrix(RecordStruct):
     truth: list[str]
     predicted: list[str]
     cells: list[list[int]]
+    #: The total weight of each cell's rows, if rows have weights.
+    weights: list[list[float]] | None = None
 
 
 class Classes(RecordStruct):
@@ -51,6 +53,8 @@ class Classes(RecordStruct):
     averages: list[ClassRow]
     matrix: Matrix | None = None
     confusions: list[MixUp] = []
+    #: The first few that have no true rows, and so are no term of the macro and weighted averages.
+    not_averaged: list[str] = []
 
 
 class Curve(RecordStruct):

@@ -37,6 +37,15 @@ def test_the_classification_report_is_scikit_learns(run, task, is_weighted):
         assert is_weighted or row["support"] == theirs["support"]
     if task == "classification":
         assert report["matrix"]["cells"] == metrics.confusion_matrix(truth, predicted).tolist()
+    if task == "classification" and is_weighted:
+        weights = np.array(report["matrix"]["weights"])
+        by_weight = metrics.confusion_matrix(truth, predicted, sample_weight=weight, normalize="all")
+        assert weights / weights.sum() == pytest.approx(by_weight)
+
+
+def test_a_class_that_the_averages_leave_out_is_named(run):
+    assert analysed(run, {"y_true": [0, 1, 1], "y_pred": [0, 1, 2]})["classes"]["not_averaged"] == ["2"]
+    assert "not_averaged" not in analysed(run, {"y_true": [0, 1, 2], "y_pred": [0, 1, 1]})["classes"]
 
 
 def test_of_a_thousand_classes_the_worst_are_listed(run):

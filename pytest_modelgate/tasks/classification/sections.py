@@ -18,6 +18,7 @@ from .sweep import spaced
 _MOST_IN_MATRIX = 20
 _MOST_LISTED, _WORST_LISTED = 30, 20
 _CONFUSIONS = 10
+_MOST_NOT_AVERAGED = 8
 
 
 def outcomes(sample: ClassPredictions) -> Array:
@@ -58,6 +59,7 @@ def classes(dataset: Dataset) -> Classes:
         averages.append(row("macro average", present, np.full(len(present), 1 / len(present))))
         averages.append(row("weighted average", present, sample.support[present] / sample.support.sum()))
     report = Classes(len(seen), [row(name(k), np.array([k])) for k in listed.tolist()], averages)
+    report.not_averaged = list(map(name, np.flatnonzero(sample.support == 0)[:_MOST_NOT_AVERAGED].tolist()))
     if not sample.is_multilabel:
         _add_confusions(report, dataset, sample)
     return report
@@ -66,12 +68,18 @@ def classes(dataset: Dataset) -> Classes:
 def _add_confusions(report: Classes, dataset: Dataset, sample: ClassPredictions) -> None:
     tally, name = sample.confusion, dataset.vocabulary.name
     rows = tally.cells.power(0)
+    weights = tally.cells.power(1)[rows > 0]
     truth, predicted, rows = tally.truth[rows > 0], tally.predicted[rows > 0], rows[rows > 0].astype(int)
     true_classes, said_classes = distinct(truth), distinct(truth, predicted)
     if len(said_classes) <= _MOST_IN_MATRIX:
-        cells = np.zeros((len(true_classes), len(said_classes)), int)
-        cells[np.searchsorted(true_classes, truth), np.searchsorted(said_classes, predicted)] = rows
-        report.matrix = Matrix(list(map(name, true_classes)), list(map(name, said_classes)), cells.tolist())
+        cells = np.zeros((2, len(true_classes), len(said_classes)))
+        cells[:, np.searchsorted(true_classes, truth), np.searchsorted(said_classes, predicted)] = (
+            rows,
+            weights,
+        )
+        names = list(map(name, true_classes)), list(map(name, said_classes))
+        by_weight = None if sample.rows.weight is None else cells[1].tolist()
+        report.matrix = Matrix(*names, cells[0].astype(int).tolist(), by_weight)
     if len(said_classes) > 2:
         wrong = rows * (truth != predicted)
         report.confusions = [
