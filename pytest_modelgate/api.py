@@ -45,12 +45,15 @@ def run(
     model: StrPath | _Default = _Default.AS_WRITTEN,
     no_baseline: bool = False,
     analyse: bool = True,
+    base: str | None = None,
+    allow_loosening: bool = False,
 ) -> "Result":
     """Judge a gate file, a folder or list of them, or a mapping with a gate file's keys.
 
     `predictions`, `truth`, `baseline` and the entries of `sets` replace those sources. Each is a path, a data frame, an
     Arrow table, a mapping of columns, or a mapping with `path` or `data` and a source's other keys. `no_baseline` skips
     limits on the change if the baseline does not exist yet. `analyse=False` leaves the charts out of the report.
+    `base` is a git revision whose gates must be met too, unless `allow_loosening` is true.
 
     Nothing is printed or written. A missed gate and bad input, such as a broken gate file or a source that is None,
     raise nothing: they give a result that has not passed.
@@ -64,6 +67,8 @@ def run(
             no_baseline=no_baseline,
             replacements={key: value for key, value in given.items() if value is not _Default.AS_WRITTEN},
             prepare_for=("json", "html") if analyse else ("json",),
+            base=base,
+            allow_loosening=allow_loosening,
         )
     except ModelgateError as error:
         return Result(refused_record(str(error)), Path.cwd())
@@ -96,6 +101,11 @@ class Result:
     def reasons(self) -> list[str]:
         """Why the run has not passed, where the checks alone do not say."""
         return list(self._record.reasons)
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        """That of each model, by its name."""
+        return {model.name: model.verdict for model in self._record.models}
 
     def raise_unless_passed(self) -> None:
         """Raise `ModelgateError` with what was missed, which is how to fail a pipeline's task."""

@@ -6,11 +6,13 @@ from importlib import import_module
 import pytest
 
 from pytest_modelgate.cli import main
+from tests.tools import git
 
 # pytester unloads whatever an inner run imported, and compiled modules cannot be imported twice.
 for module in (
     "fastexcel",
     "numpy.random",
+    "pytest_modelgate.engine.base",
     "pytest_modelgate.engine.first_run",
     "pytest_modelgate.explain.studies",
     "pytest_modelgate.plugin.fixture",
@@ -111,3 +113,17 @@ def cli(capsys):
         return Answer(code, "".join(capsys.readouterr()))
 
     return cli
+
+
+@pytest.fixture
+def commit(pytester, write):
+    """Write files in the scratch folder, and commit all that is there to the branch main."""
+
+    def commit(files=None):
+        write(files or {})
+        if not (pytester.path / ".git").exists():
+            git(pytester.path, "init", "-q", "-b", "main")
+        git(pytester.path, "add", "-A")
+        git(pytester.path, "commit", "-q", "--allow-empty", "-m", "Change")
+
+    return commit

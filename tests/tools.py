@@ -1,3 +1,20 @@
+import subprocess
+
+
+def git(folder, *arguments):
+    identity = (
+        "-c",
+        "user.name=Test",
+        "-c",
+        "user.email=test@example.invalid",
+        "-c",
+        "protocol.file.allow=always",
+    )
+    return subprocess.run(
+        ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True, text=True
+    ).stdout
+
+
 def csv(header, rows):
     """`rows` maps each line to how often it is repeated."""
     return header + "\n" + "".join(f"{row}\n" * times for row, times in rows.items())

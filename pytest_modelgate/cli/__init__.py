@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ..engine.outputs import KINDS, NO_BASELINE_HELP, OutputOption, prepare_outputs
+from ..engine.outputs import BASE_HELP, KINDS, LOOSENING_HELP, NO_BASELINE_HELP, OutputOption, prepare_outputs
 from ..errors import ModelgateError
 from ..redaction import shown, without_credentials
 from ..text import one_line
@@ -58,6 +58,10 @@ def _add_check(check: argparse.ArgumentParser) -> None:
         check.add_argument(f"--{kind}", action=OutputOption, const=kind, metavar="PATH", help=text)
     # Messages about a missing baseline advise the plugin's spelling.
     check.add_argument("--no-baseline", "--modelgate-no-baseline", action="store_true", help=NO_BASELINE_HELP)
+    check.add_argument("--base", metavar="REV", help=BASE_HELP)
+    check.add_argument(
+        "--allow-loosening", "--modelgate-allow-loosening", action="store_true", help=LOOSENING_HELP
+    )
     check.add_argument(
         "--import",
         dest="modules",
@@ -102,6 +106,16 @@ def _parser(given: Sequence[str]) -> argparse.ArgumentParser:
         command.add_argument("record", type=Path, help="written by --modelgate-json or check --json")
         command.add_argument(
             "--root", type=Path, default=Path(), help="where the run was started (default: here)"
+        )
+        command.add_argument(
+            "--only",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="one model, or gate file; may be repeated",
+        )
+        command.add_argument(
+            "--strict", action="store_true", help="refuse a miss that waive or severity excused"
         )
     verify.add_argument(
         "--model",

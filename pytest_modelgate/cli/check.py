@@ -20,6 +20,8 @@ def check(
     paths: list[Path],
     modules: list[str],
     no_baseline: bool,
+    base: str | None,
+    allow_loosening: bool,
     overridden_outputs: Iterable[tuple[str, str]] = (),
     **outputs: str | None,
 ) -> int:
@@ -37,6 +39,8 @@ def check(
         {kind: output_path(path, start) for kind, path in given.items()},
         no_baseline=no_baseline,
         terminal=terminal(),
+        base=base,
+        allow_loosening=allow_loosening,
     )
     publication.add_step_summary()
     has_colours = sys.stdout.isatty() and not os.environ.get("NO_COLOR")

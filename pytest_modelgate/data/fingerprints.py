@@ -1,7 +1,7 @@
 """The SHA-256 of what a run reads, and of the model that it is tied to."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from ..errors import ModelgateError
@@ -38,11 +38,13 @@ def _files(role: str, path: str, folder: Path) -> list[Path]:
     return model_files(path, folder) if role == "model" else local_files(path, folder)
 
 
-def fingerprint(role: str, path: str, folder: Path, start: Path) -> Fingerprint:
+def fingerprint(
+    role: str, path: str, folder: Path, start: Path, digest: Callable[[Path], str] = sha256
+) -> Fingerprint:
     """`path` is relative to `folder`, and the result to `start`."""
     place = relative(folder / path, start)
     try:
-        digests = {relative(file, start): sha256(file) for file in _files(role, path, folder)}
+        digests = {relative(file, start): digest(file) for file in _files(role, path, folder)}
     except MissingSource:
         if role != "baseline":
             raise
@@ -54,7 +56,11 @@ def fingerprint(role: str, path: str, folder: Path, start: Path) -> Fingerprint:
 
 
 def fingerprints(
-    inputs: Inputs, folder: Path, objects: Mapping[str, object], start: Path
+    inputs: Inputs,
+    folder: Path,
+    objects: Mapping[str, object],
+    start: Path,
+    digest: Callable[[Path], str] = sha256,
 ) -> list[Fingerprint]:
     """One for each source, and for the model."""
     return [
@@ -62,7 +68,7 @@ def fingerprints(
             role, f"fixture {name}" if (name := inputs.sources[role].fixture) else "data in memory", {}
         )
         if path is None
-        else fingerprint(role, path, folder, start)
+        else fingerprint(role, path, folder, start, digest)
         for role, path in locations(inputs, objects)
     ]
 

@@ -1,43 +1,85 @@
 """Reading a gate file, or a mapping with its keys, and replacing its sources."""
 
-import hashlib
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import spec
 from ..errors import ModelgateError
 from ..redaction import is_url
 from ..spec.load import parse_gate_tree
-from ..spec.nodes import Node, from_python, parse
+from ..spec.nodes import Node, from_python
+from ..spec.policy import ModelTree, beside, expand, label, read_content, read_trees
 from ..text import suggestion
 from .arguments import as_source
 from .project import Project
+
+if TYPE_CHECKING:
+    from ..tables.reuse import ReusedTables
 
 #: In place of a path, for gates that were given as a mapping.
 MAPPING = "<gates>"
 #: The name of the one check that a broken gate file gives.
 BROKEN = "gate-file"
+#: The name of the test that holds a model to the gates of the base revision.
+BASE = "base-gates"
 _SOURCES = ("predictions", "truth", "baseline")
 _KEYS_OF_FILES = ("format", "encoding", "header", "records")
 
 
-@dataclass
+@dataclass(eq=False)
 class Gates:
-    """A valid gate file, whose sources have not been read yet."""
+    """One model of a valid gate file, whose sources have not been read yet."""
 
-    name: str
+    file: str
+    #: The model's name in every output.
+    model: str
     #: What its paths are relative to.
     folder: Path
     parsed: spec.GateFile
-    #: The SHA-256 of the file. None for a mapping.
-    digest: str | None = None
+    tree: ModelTree
+    #: The SHA-256 of the file, and of each that it extends. Empty for a mapping.
+    digests: dict[str, str] = field(default_factory=dict)
     #: The sources that are data in memory, by name.
     data: dict[str, object] = field(default_factory=dict)
     #: The names of the sources that the caller put in place of the file's own, and `model` if that was.
     replaced: list[str] = field(default_factory=list)
+
+    @property
+    def document(self) -> spec.Document:
+        return self.parsed.inputs
+
+    @property
+    def label(self) -> str:
+        """What tells it from the file's other models in a test's name."""
+        return label(self.tree.variables)
+
+
+def reused_tables(models: Collection[Gates], earlier: Collection[Gates] = ()) -> "ReusedTables | None":
+    """For a gate file that is loaded more than once: for each model, or also as an `earlier` revision has it."""
+    if len(models) + len(earlier) < 2:
+        return None
+    from ..data.load import columns_named_by
+    from ..data.roles import MODEL_ROLES, column_names, named_roles
+    from ..tables.reuse import ReusedTables
+
+    columns = columns_named_by(gate for each in earlier for gate in each.document.gates)
+    for document in (each.document for each in earlier):
+        for source in document.sources.values():
+            roles = named_roles(document.columns, source)
+            columns += source.where or ()
+            columns += [
+                name for role in roles if role not in MODEL_ROLES for name in column_names(roles[role])
+            ]
+    return ReusedTables(columns)
+
+
+def place_of(problem: spec.Problem, file: str) -> tuple[str, int, str]:
+    """The file that holds a gate file's fault, the line, and the message with both."""
+    holder = beside(file, problem.file)
+    return holder, problem.line, f"{holder}:{problem.line}: {problem}"
 
 
 def check_replacements(replacements: Mapping[str, Any]) -> None:
@@ -59,7 +101,7 @@ def check_replacements(replacements: Mapping[str, Any]) -> None:
 
 def check_sets_are_used(names: Collection[str], files: Collection[Gates]) -> None:
     """Under a mistyped name, the gates would judge the gate file's own set instead of the one that was passed."""
-    documents = [each.parsed.inputs for each in files]
+    documents = [each.document for each in files]
     used = {name for each in documents for gate in each.gates for name in (gate.of, gate.against) if name}
     used.update(name for each in documents for study in each.studies for name in study.sets)
     for name in names:
@@ -69,34 +111,36 @@ def check_sets_are_used(names: Collection[str], files: Collection[Gates]) -> Non
             )
 
 
-def read_gates(path: Path, project: Project, replacements: Mapping[str, Any] = {}) -> Gates:
-    """`replacements` may have sources, `sets` and `model`. Raises `spec.Problem`, which has the line."""
-    try:
-        content = read_content(path)
-    except OSError as error:
-        raise spec.Problem(1, f"the gate file cannot be read: {error.strerror}") from None
-    gates = _parse(parse(content), project.name(path), path.parent, project, replacements)
-    gates.digest = hashlib.sha256(content).hexdigest()
-    return gates
+def read_gates(
+    path: Path,
+    project: Project,
+    replacements: Mapping[str, Any] = {},
+    read: Callable[[Path], bytes] = read_content,
+) -> list[Gates]:
+    """One for each model. `replacements` may have sources, `sets` and `model`. Raises `spec.Problem`."""
+    name = project.name(path)
+    trees, digest = read_trees(path, read)
+    models = [_parse(tree, name, path.parent, project, replacements) for tree in trees]
+    for gates in models:
+        inherited = {project.name(path.parent / file): each for file, each in gates.tree.inherited.items()}
+        gates.digests = {name: digest, **inherited}
+    return models
 
 
-def read_content(path: Path) -> bytes:
-    """No more than is needed to see that the file is too large."""
-    with path.open("rb") as file:
-        return file.read(spec.MOST_BYTES + 1)
-
-
-def gates_of_mapping(keys: Mapping[str, Any], project: Project, replacements: Mapping[str, Any]) -> Gates:
+def gates_of_mapping(
+    keys: Mapping[str, Any], project: Project, replacements: Mapping[str, Any]
+) -> list[Gates]:
     """Its paths are relative to the working folder, and its sources may be data."""
     data: dict[str, object] = {}
     spelled = {key: as_source(key, value, data) if key in _SOURCES else value for key, value in keys.items()}
     if isinstance(sets := keys.get("sets"), Mapping):
         spelled["sets"] = {name: as_source(name, given, data) for name, given in sets.items()}
-    return _parse(from_python(spelled), MAPPING, project.start, project, replacements, data)
+    trees = expand(from_python(spelled), MAPPING, lambda file: read_content(project.start / file))
+    return [_parse(tree, MAPPING, project.start, project, replacements, data) for tree in trees]
 
 
 def _parse(
-    root: Node,
+    tree: ModelTree,
     name: str,
     folder: Path,
     project: Project,
@@ -116,7 +160,7 @@ def _parse(
         entries[source] = _with_keys(entries.get(source, root), keys, source in data, source in entries)
         replaced.append(source)
 
-    data, replaced = dict(own_data), list[str]()
+    root, data, replaced = tree.root, dict(own_data), list[str]()
     if isinstance(root.value, dict):
         for source in _SOURCES:
             if source in replacements:
@@ -127,7 +171,7 @@ def _parse(
         if "model" in replacements:
             root.value["model"] = from_python(located(replacements["model"]))
             replaced.append("model")
-    return Gates(name, folder, parse_gate_tree(root, name, data), data=data, replaced=replaced)
+    return Gates(name, tree.name(name), folder, parse_gate_tree(root, name, data), tree, {}, data, replaced)
 
 
 def _with_keys(old: Node, keys: Mapping[str, object], is_in_memory: bool, exists: bool) -> Node:

@@ -16,6 +16,10 @@ KINDS = {
     "errors": "write every wrong row, as .csv or .parquet",
 }
 NO_BASELINE_HELP = "if the baseline does not exist yet, skip limits on the change instead of failing"
+BASE_HELP = (
+    "also judge the gates of this git revision, such as origin/main, so that no change can loosen them"
+)
+LOOSENING_HELP = "with a base, pass on today's gates alone, and only list what was loosened"
 _ERROR_FORMATS = (".csv", ".parquet")
 
 #: A path for each kind that was asked for.

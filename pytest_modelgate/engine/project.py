@@ -3,7 +3,7 @@
 import glob
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
@@ -55,7 +55,17 @@ class Project(NamedTuple):
             root = next((marker.parent for marker in markers if marker.is_file()), folder)
         else:
             root = file.parent
-        settings = _PYTEST_DEFAULTS | ((file and _settings(file)) or {})
+        return cls._of(start, root, file, (file and _settings(file)) or {})
+
+    @classmethod
+    def configured_by(cls, file: Path, start: Path, read: Callable[[Path], bytes]) -> "Project | None":
+        """None if this file, as `read` gives it, does not configure pytest."""
+        settings = _settings(file, read)
+        return None if settings is None else cls._of(start, file.parent, file, settings)
+
+    @classmethod
+    def _of(cls, start: Path, root: Path, file: Path | None, own: dict[str, Any]) -> "Project":
+        settings = _PYTEST_DEFAULTS | own
         added = _words(os.environ.get("PYTEST_ADDOPTS", ""))
         return cls(
             start,
@@ -68,6 +78,9 @@ class Project(NamedTuple):
             pythonpath=_words(settings.get("pythonpath", [])),
             plugins=_values_of("-p", [*_words(settings.get("addopts", [])), *added]),
         )
+
+    def unconfigured(self) -> "Project":
+        return self._of(self.start, self.root, None, {})
 
     def expanded_testpaths(self) -> list[Path]:
         """The files and folders that the patterns of `testpaths` match."""
@@ -118,11 +131,11 @@ def _upwards(folder: Path) -> tuple[Path, ...]:
     return (folder, *folder.parents)
 
 
-def _settings(file: Path) -> dict[str, Any] | None:
+def _settings(file: Path, read: Callable[[Path], bytes] = Path.read_bytes) -> dict[str, Any] | None:
     """None if the file is shared with other tools and has no section for pytest."""
     is_dedicated = "pytest" in file.name
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        text = read(file).decode("utf-8-sig")
         if not (is_dedicated or "pytest" in text):
             return None
         section = _toml_section(text, is_dedicated) if file.suffix == ".toml" else _ini_section(text, file)

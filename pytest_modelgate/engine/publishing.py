@@ -13,15 +13,17 @@ import msgspec
 
 from ..files import relative, write_text
 from ..judge.verdict import error_check, verdict
-from ..record import FORMAT, Record, write_record
+from ..record import FORMAT, Model, Record, write_record
+from ..record.models import Base, NotRun
 from ..report.recognition import may_replace, sealed
 from ..report.terminal import failure_text, summary_lines
-from ..text import one_line
+from ..text import counted, listing, one_line
 from .findings import Findings, ModelIdentity
 from .outputs import Outputs, is_console, is_github
 from .project import Project
 from .provenance import provenance
 from .search import project_gate_files
+from .verdicts import Gap, add_verdicts
 
 T = TypeVar("T")
 
@@ -37,6 +39,9 @@ class Coverage:
     #: What was left out, each of which makes the run incomplete.
     gaps: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    not_run: list[NotRun] = field(default_factory=list)
+    #: The revision whose gates the run was held to.
+    base: Base | None = None
 
     @property
     def folders(self) -> list[Path]:
@@ -72,24 +77,34 @@ class Publication:
         self.project, self._coverage = project, coverage
         self.record = record = _merged(found)
         record.notes = _distinct([*record.notes, *coverage.notes])
-        gaps = [*coverage.gaps, *_unjudged(found), *self._left_out(found)]
+        record.not_run, record.base = coverage.not_run, coverage.base
+        identities = _distinct(model for each in found for model in each.models)
+        gaps = [*map(Gap, coverage.gaps), *_unjudged(found), *self._left_out(identities)]
         failures = [*failures, *self._write_wrong_rows(found)]
-        record.verdict, record.reasons = verdict(record.checks, failures, gaps)
+        reasons = [gap.reason for gap in gaps]
+        if tests := [f"{each.file}::{each.gate}" for each in record.not_run]:
+            reasons.append(f"{counted(len(tests), 'gate')} did not run: {listing(tests, 3)}")
+        record.verdict, record.reasons = verdict(record.checks, failures, reasons)
+        add_verdicts(record, identities, failures, gaps, project)
         if self._outputs.keys() & {"json", "html"}:
             record.provenance = provenance(project.root)
         self._write()
 
     def retract(self, reason: str) -> None:
         """Turn the verdict to `failed`, in the outputs too."""
-        self.record.verdict, self.record.reasons = "failed", [reason]
+        self.record.reasons = []
+        self._fail(reason)
+
+    def _fail(self, reason: str) -> None:
+        judged: list[Record | Model] = [self.record, *self.record.models]
+        for each in judged:
+            each.verdict, each.reasons = "failed", [*each.reasons, reason]
         self._write()
 
-    def _left_out(self, found: Sequence[Findings]) -> list[str]:
+    def _left_out(self, identities: Sequence[ModelIdentity]) -> list[Gap]:
         """Gate files of the judged models that lie beyond the paths which the run was given."""
         coverage, project = self._coverage, self.project
-        models = _distinct(
-            model for each in found for model in each.models if model.model or model.predictions
-        )
+        models = [model for model in identities if model.model or model.predictions]
         if not models:
             return []
         files, notes = project_gate_files(project, coverage.folders, coverage.scope)
@@ -98,7 +113,7 @@ class Publication:
             return []
         from .neighbours import of_same_model
 
-        return list(of_same_model(others, models, coverage.folders, project))
+        return [Gap(*each) for each in of_same_model(others, models, coverage.folders, project)]
 
     def _write(self) -> None:
         """One output that cannot be written fails the run, and the others then say so."""
@@ -107,9 +122,7 @@ class Publication:
             try:
                 write_output(kind, self.record, self._outputs[kind])
             except OSError as error:
-                self.record.verdict = "failed"
-                self.record.reasons.append(_unwritten(self.project.name(self._outputs.pop(kind)), error))
-                self._write()
+                self._fail(_unwritten(self.project.name(self._outputs.pop(kind)), error))
                 return
 
     def _write_wrong_rows(self, found: Sequence[Findings]) -> list[str]:
@@ -142,7 +155,7 @@ class Publication:
                 raise FileExistsError(
                     f"{path.name} is a source of {self.project.name(owner)}; name another file"
                 )
-            features = [name for each in inputs.values() for name in each.features]
+            features = [name for _, each in inputs for name in each.features]
             if not holds_wrong_rows(path, [*rows.columns, *features]):
                 raise FileExistsError(
                     f"{path.name} holds something else, or columns that would be lost; name another file, or move it"
@@ -164,7 +177,7 @@ class Publication:
     def miss_lines(self) -> Iterator[tuple[str, str | None]]:
         """What pytest shows as the failures of its tests: each blocking gate's numbers and hints."""
         failed = (check for check in self.record.checks if check.status == "failed")
-        for _, checks in groupby(failed, key=lambda check: (check.file, check.gate)):
+        for _, checks in groupby(failed, key=lambda check: (check.model, check.file, check.gate)):
             yield from ((line, None) for line in (*failure_text(list(checks)).splitlines(), ""))
 
     def console_lines(self) -> Iterator[tuple[str, str | None]]:
@@ -209,14 +222,23 @@ def _merged(found: Sequence[Findings]) -> Record:
     record.inputs = _distinct(inputs for each in found for inputs in each.inputs)
     record.studies = _distinct(study for each in found for study in each.studies)
     record.analyses = _distinct(analysis for each in found for analysis in each.analyses)
+    record.loosened = _distinct(loosening for each in found for loosening in each.loosened)
+    cards: dict[str, Model] = {}
+    for card in (card for each in found for card in each.cards):
+        first = cards.setdefault(card.name, card)
+        first.files = list(dict.fromkeys([*first.files, *card.files]))
+        for key in ("description", "turnover", "releases"):
+            setattr(first, key, getattr(first, key) or getattr(card, key))
+    record.models = list(cards.values())
     return record
 
 
-def _unjudged(found: Sequence[Findings]) -> list[str]:
+def _unjudged(found: Sequence[Findings]) -> list[Gap]:
     """A reason for each model whose checks were all skipped. Another model's passing says nothing about it."""
     judged: list[ModelIdentity] = _distinct(model for each in found for model in each.judged)
+    advice = "add a gate with min or max, which needs no baseline"
     return [
-        f"no check was judged in {model.file}: add a gate with min or max, which needs no baseline"
+        Gap(f"no check was judged in {model.title}: {advice}", [model.name])
         for model in _distinct(model for each in found for model in each.skipped)
         if not any(map(model.is_same_as, judged))
     ]

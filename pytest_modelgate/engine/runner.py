@@ -1,37 +1,46 @@
 """Loading sources, judging gates and running studies, in the process that has the data."""
 
+import re
 import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from .. import data, spec
 from ..data.fingerprints import Watch, fingerprints, locations, model_files
 from ..data.sources import location
 from ..errors import ModelgateError
+from ..files import sha256
 from ..judge.gates import lacks_baseline
 from ..judge.verdict import error_check
 from ..progress import progress
-from ..record import Check, Fingerprint, RecordedInputs
+from ..record import Check, Fingerprint, Model, RecordedInputs
 from ..redaction import without_credentials
 from ..spark import is_spark_frame
 from ..spec import Inputs, Measure
+from ..tables import fold
+from ..tables.reuse import ReusedTables
 from .check_keys import set_keys
 from .evaluation import Evaluation
 from .findings import Findings, ModelIdentity
-from .gate_files import Gates
+from .gate_files import BASE, Gates
 from .neighbours import identify, source_files
 from .outputs import Outputs, inside_model, is_inside
 from .project import Project, as_text
+
+if TYPE_CHECKING:
+    from .base import BaseGates
 
 
 @dataclass
 class Loaded:
     """A dataset, and what is still to be recorded about it."""
 
-    file: str
     evaluation: Evaluation
     identity: ModelIdentity
     #: None if they are not wanted, or have been recorded.
@@ -68,46 +77,65 @@ class Runner:
     def _working_on(self, activity: str) -> AbstractContextManager[None]:
         return progress(activity, self._terminal)
 
-    def load_gates(self, gates: Gates, fixtures: Mapping[str, object] = {}, variant: str = "") -> Loaded:
-        parsed = gates.parsed
+    def load_gates(
+        self,
+        gates: Gates,
+        fixtures: Mapping[str, object] = {},
+        variant: str = "",
+        tables: ReusedTables | None = None,
+        is_recorded: bool = True,
+    ) -> Loaded:
+        """Only the base's version of a gate file is not recorded."""
+        parsed, document = gates.parsed, gates.document
         measures = [*(gate.keys for gate in parsed.gates), *(study.keys for study in parsed.studies)]
-        loaded = self.load(gates.name, parsed.inputs, gates.folder, {**gates.data, **fixtures}, measures)
+        if is_recorded:
+            self.findings.cards.append(
+                Model(gates.model, files=[gates.file], description=document.description)
+            )
+        objects = {**gates.data, **fixtures}
+        loaded = self.load(
+            gates.file, gates.model, document, gates.folder, objects, measures, tables, is_recorded
+        )
         loaded.gate_file, loaded.variant = gates, without_credentials(variant)
-        loaded.gates = loaded.evaluation.share_confidence(parsed.gates, parsed.inputs.joint_confidence)
+        check_variables_matter(gates, loaded.evaluation.dataset)
+        loaded.gates = loaded.evaluation.share_confidence(parsed.gates, document.joint_confidence)
         return loaded
 
     def load(
         self,
         file: str,
+        name: str,
         inputs: spec.Inputs,
         folder: Path,
         objects: Mapping[str, object],
         measures: Collection[spec.Measure] = (),
+        tables: ReusedTables | None = None,
+        is_recorded: bool = True,
     ) -> Loaded:
         """`objects` has the value of each fixture, and the data of each source in memory."""
-        for name, source in inputs.sources.items():
+        for role, source in inputs.sources.items():
             if source.fixture and source.fixture not in objects:
                 raise ModelgateError(
-                    f"{name} comes from the fixture {source.fixture}, which only a gate file under pytest can ask "
+                    f"{role} comes from the fixture {source.fixture}, which only a gate file under pytest can ask "
                     "for: run it with pytest, give it a path, or pass its data to pytest_modelgate.run"
                 )
         paths = {role: location(source, objects) for role, source in inputs.sources.items()}
         self._protect_inputs(paths.values(), inputs.model, folder)
-        identity = identify(file, inputs, folder, paths["predictions"])
+        identity = identify(file, name, inputs, folder, paths["predictions"])
         self.findings.models.append(identity)
         watch = hashes = None
-        if "json" in self._wanted:
+        if is_recorded and "json" in self._wanted:
             watch = Watch(locations(inputs, objects), folder)
-            hashes = self._hashing.submit(self._hash, watch, inputs, folder, objects)
+            hashes = self._hashing.submit(self._hash, watch, inputs, folder, objects, tables)
         with self._working_on("reading predictions"):
-            dataset = load_dataset(inputs, folder, objects, measures, self._no_baseline)
+            dataset = load_dataset(inputs, folder, objects, measures, self._no_baseline, tables)
         if watch:
             watch.check()
         if (baseline := paths.get("baseline")) and "baseline" not in dataset.outputs:
             from .first_run import check_not_mistyped
 
             check_not_mistyped(baseline, folder, [*paths.values(), inputs.model], self.project)
-        return Loaded(file, Evaluation(dataset, self._no_baseline), identity, hashes)
+        return Loaded(Evaluation(dataset, self._no_baseline), identity, hashes)
 
     def _protect_inputs(self, sources: Iterable[str | None], model: str | None, folder: Path) -> None:
         name = self.project.name
@@ -122,9 +150,14 @@ class Runner:
             raise ModelgateError(f"the wrong rows would replace {name(errors)}, a source: name another file")
 
     def _hash(
-        self, watch: Watch, inputs: spec.Inputs, folder: Path, objects: Mapping[str, object]
+        self,
+        watch: Watch,
+        inputs: spec.Inputs,
+        folder: Path,
+        objects: Mapping[str, object],
+        tables: ReusedTables | None,
     ) -> list[Fingerprint]:
-        found = fingerprints(inputs, folder, objects, self.project.start)
+        found = fingerprints(inputs, folder, objects, self.project.start, tables.sha256 if tables else sha256)
         watch.check()
         for each in found:
             each.path = as_text(each.path)
@@ -141,21 +174,56 @@ class Runner:
         with self._working_on(f"judging {gate.name}"):
             checks = evaluation.checks(gate)
         self._record_inputs(loaded)
-        self._add(checks, gate.keys)
+        self._add(checks, loaded.identity.name, gate.keys)
         is_judged = any(check.status != "skipped" for check in checks)
         (findings.judged if is_judged else findings.skipped).append(loaded.identity)
         findings.no_baseline |= self._no_baseline and lacks_baseline(gate.keys, evaluation.dataset)
         return checks
 
-    def refuse(self, name: str, file: str, line: int, message: str, gate: spec.Gate | None = None) -> Check:
+    def list_loosenings(self, base: "BaseGates") -> None:
+        self.findings.loosened += base.loosened
+        self.findings.notes += base.notes
+
+    def judge_base(
+        self,
+        base: "BaseGates",
+        today: Loaded | None,
+        fixtures: Mapping[str, object] = {},
+        tables: ReusedTables | None = None,
+    ) -> list[Check]:
+        """Judge the gates that a change has replaced. `today` is needed if there are any."""
+        if base.fault:
+            return [self.refuse(base.model, BASE, self.project.name(base.file), 1, base.fault)]
+        checks: list[Check] = []
+        for version in base.versions:
+            assert today
+            gates = version.gates.parsed.gates
+            try:
+                if version.reads_as_today:
+                    confidence = version.gates.document.joint_confidence
+                    old = replace(today, gates=today.evaluation.share_confidence(gates, confidence))
+                    judged = [unnamed(gate.keys) for gate in today.gates]
+                else:
+                    old, judged = self.load_gates(version.gates, fixtures, today.variant, tables, False), []
+                for gate in (gate for gate in old.gates if unnamed(gate.keys) not in judged):
+                    checks += self.judge(old, gate)
+            except ModelgateError as error:
+                checks.append(self.refuse(base.model, BASE, version.gates.file, 1, str(error)))
+        for check in checks:
+            check.revision = base.revision
+        return checks
+
+    def refuse(
+        self, model: str, name: str, file: str, line: int, message: str, gate: spec.Gate | None = None
+    ) -> Check:
         """Record that a gate, a study or a whole gate file could not be run."""
         check = error_check(name, file, line, message)
-        self._add([check], gate)
+        self._add([check], model, gate)
         return check
 
-    def _add(self, checks: list[Check], gate: spec.Gate | None) -> None:
+    def _add(self, checks: list[Check], model: str, gate: spec.Gate | None) -> None:
         for check in checks:
-            check.model = check.file
+            check.model = model
         if gate:
             set_keys(checks, gate)
         self.findings.checks += checks
@@ -164,9 +232,10 @@ class Runner:
         """Every xdist worker does this, since each reads the sources for itself."""
         if not (hashes := self.wait_for_hashes(loaded)):
             return
-        inputs = RecordedInputs(loaded.file, hashes)
-        if (gates := loaded.gate_file) and gates.digest:
-            inputs.fingerprints = [Fingerprint("gates", gates.name, {gates.name: gates.digest}), *hashes]
+        inputs = RecordedInputs(loaded.identity.file, hashes, model=loaded.identity.name)
+        if (gates := loaded.gate_file) and gates.digests:
+            read = [Fingerprint("gates", file, {file: digest}) for file, digest in gates.digests.items()]
+            inputs.fingerprints = [*read, *hashes]
             inputs.replaced = gates.replaced
         self.findings.inputs.append(inputs)
         loaded.fingerprints = None
@@ -179,7 +248,9 @@ class Runner:
             self.findings.notes.append(f"{study.name} was left out, as there is no baseline")
             return
         with self._working_on(f"running {study.name}"):
-            self.findings.studies.append(run_study(study, dataset))
+            result = run_study(study, dataset)
+        result.model = loaded.identity.name
+        self.findings.studies.append(result)
 
     def describe(self, loaded: Loaded) -> None:
         """Record, once, what belongs to the dataset and not to any one gate."""
@@ -194,19 +265,25 @@ class Runner:
                     "Add a gate that it would miss, such as one with against: trivial"
                 )
             if "html" in self._wanted:
-                self.findings.analyses.append(evaluation.analysis(loaded.file, loaded.gates))
+                analysis = evaluation.analysis(loaded.identity.file, loaded.gates)
+                analysis.model = loaded.identity.name
+                self.findings.analyses.append(analysis)
             if "errors" in self._wanted:
                 self._save_wrong_rows(loaded)
         notes += evaluation.dataset.notes
         if evaluation.dataset.is_merged:
             notes.append("rows stay on the Spark cluster, so wrong rows and weak slices are unavailable")
-        self.findings.notes += [f"{loaded.file}: {note}" for note in notes]
+        self.findings.notes += [f"{loaded.identity.title}: {note}" for note in notes]
 
     def _save_wrong_rows(self, loaded: Loaded) -> None:
         if mistakes := loaded.evaluation.mistakes:
             with tempfile.NamedTemporaryFile(prefix="modelgate-", suffix=".arrow", delete=False) as scratch:
                 mistakes.everything_wrong().write_ipc(scratch.file)
-            self.findings.wrong_rows[loaded.file + loaded.variant] = scratch.name
+            self.findings.wrong_rows[loaded.identity.title + loaded.variant] = scratch.name
+
+
+def unnamed(gate: spec.Gate) -> spec.Gate:
+    return msgspec.structs.replace(gate, name=None)
 
 
 def load_dataset(
@@ -215,6 +292,7 @@ def load_dataset(
     objects: Mapping[str, object] = {},
     measures: Collection[Measure] = (),
     may_lack_baseline: bool = False,
+    tables: ReusedTables | None = None,
 ) -> data.Dataset:
     """`objects` are the values of fixtures. The columns that `measures` name are read in the same pass."""
     if inputs.model is not None:
@@ -223,4 +301,19 @@ def load_dataset(
         from ..spark.load import load_on_cluster
 
         return load_on_cluster(inputs, folder, objects, measures, may_lack_baseline)
-    return data.load(inputs, folder, objects, measures, may_lack_baseline)
+    if tables is None:
+        return data.load(inputs, folder, objects, measures, may_lack_baseline)
+    tables.start_dataset()
+    return data.load(inputs, folder, objects, measures, may_lack_baseline, tables.open)
+
+
+def check_variables_matter(gates: Gates, dataset: data.Dataset) -> None:
+    """Refuse a variable of for_each that only names the models, where it seems meant to choose their rows."""
+    table = dataset.outputs["predictions"].source.table
+    words = {*map(fold, table.columns), *re.split(r"[\W_]+", fold(table.name))}
+    for key, values in gates.tree.idle.items():
+        if not words.isdisjoint(map(fold, [key, *values])):
+            raise ModelgateError(
+                f"every {key} would be judged on the same rows of {table.name}: put ${key} in the path of "
+                f"predictions, or in its where"
+            )

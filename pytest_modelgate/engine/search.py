@@ -165,7 +165,7 @@ class Search(Sightings):
         # A link must lead neither in a circle nor to gate files that are also found under their own path.
         is_known = any(map(target.is_relative_to, self._links_followed)) or any(
             root.is_relative_to(target)
-            or (target.is_relative_to(root) and not _is_behind(self._patterns, root, target))
+            or (target.is_relative_to(root) and not is_behind(self._patterns, root, target))
             for root in self._real_roots
         )
         if not is_known:
@@ -184,7 +184,7 @@ class Search(Sightings):
         self.has_asked_git &= tracked is not None
         for file in filter(os.path.isfile, [*files, *(tracked or ())]):
             way = _folders_between(root, file.parent)
-            if self._skipped.isdisjoint(way) and not _is_behind(self._patterns, root, file.parent):
+            if self._skipped.isdisjoint(way) and not is_behind(self._patterns, root, file.parent):
                 self.add(file.name, str(file))
 
 
@@ -218,7 +218,7 @@ def _folders_between(root: Path, folder: Path) -> list[str]:
     return [str(each) for each in (folder, *folder.parents) if not root.is_relative_to(each)]
 
 
-def _is_behind(patterns: Iterable[str], root: Path, folder: Path) -> bool:
+def is_behind(patterns: Iterable[str], root: Path, folder: Path) -> bool:
     """Whether the way from `root` to `folder` leads through an excluded folder."""
     return any(_is_excluded(each, patterns) for each in _folders_between(root, folder))
 
@@ -270,11 +270,11 @@ def project_gate_files(
     # Any other pattern keeps a folder out for good, but teams do keep gate files in such folders as .ci.
     kept_out = [pattern for pattern in patterns if pattern != ".*"]
     for folder in folders:
-        is_reached = any(map(folder.is_relative_to, skipped)) and not _is_behind(patterns, root, folder)
-        if not is_reached and not _is_behind(kept_out, root, folder):
+        is_reached = any(map(folder.is_relative_to, skipped)) and not is_behind(patterns, root, folder)
+        if not is_reached and not is_behind(kept_out, root, folder):
             roots.append(folder)
     roots += [
-        path for path in project.expanded_testpaths() if path.is_dir() and _is_behind(patterns, root, path)
+        path for path in project.expanded_testpaths() if path.is_dir() and is_behind(patterns, root, path)
     ]
     searches = [inner := Search(roots, project, skipped)]
     notes = [inner.note()] if inner.unfinished else []

@@ -1,13 +1,15 @@
 """A whole run without pytest: choosing the gate files as pytest would, and running them one after another."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import spec
 from ..errors import ModelgateError
+from ..tables.reuse import ReusedTables
 from .gate_files import (
     BROKEN,
     MAPPING,
@@ -15,7 +17,9 @@ from .gate_files import (
     check_replacements,
     check_sets_are_used,
     gates_of_mapping,
+    place_of,
     read_gates,
+    reused_tables,
 )
 from .neighbours import models_as_written
 from .outputs import Outputs
@@ -24,6 +28,14 @@ from .publishing import Coverage, Publication
 from .python_gates import PythonGates, autouse_notes, plugin_files
 from .runner import Runner
 from .search import Search
+
+if TYPE_CHECKING:
+    from .base import BaseGates
+
+_NO_GATE_FILE = (
+    "no gate file was found: write one with `modelgate init`, or name one that is not called "
+    "modelgate.yaml or NAME.modelgate.yaml"
+)
 
 
 def run_gates(
@@ -34,6 +46,8 @@ def run_gates(
     replacements: Mapping[str, Any] = {},
     terminal: int | None = None,
     prepare_for: Collection[str] = (),
+    base: str | None = None,
+    allow_loosening: bool = False,
 ) -> Publication:
     """Run gate files and folders of them, or one mapping with a gate file's keys."""
     check_replacements(replacements)
@@ -49,11 +63,38 @@ def run_gates(
             (project.name(file), _attempt(partial(read_gates, file, project, replacements))) for file in files
         ]
     # A broken gate file is an error already, and may be the one that uses a set.
-    if len(valid := [gates for _, gates in read if isinstance(gates, Gates)]) == len(read):
-        check_sets_are_used(replacements.get("sets", ()), valid)
+    if not any(isinstance(models, spec.Problem) for _, models in read):
+        check_sets_are_used(
+            replacements.get("sets", ()), [gates for _, models in read for gates in _valid(models)]
+        )
+    bases: dict[Gates | None, list[BaseGates]] = defaultdict(list)
+    if base is not None:
+        if replacements or isinstance(target, Mapping):
+            raise ModelgateError(
+                "base compares gate files as they are saved, so nothing in them can be replaced"
+            )
+        from .base import base_gates, describe_base
+
+        running = {file: _valid(models) for file, (_, models) in zip(files, read, strict=True)}
+        for each in base_gates(base, allow_loosening, running, project, coverage.scope):
+            bases[each.today].append(each)
+        coverage.base = describe_base(base, allow_loosening, project)
+    elif not read:
+        raise ModelgateError(_NO_GATE_FILE)
     with closing(Runner(project, outputs, no_baseline, terminal, prepare_for)) as runner:
-        for name, gates in read:
-            _run(runner, name, gates)
+        for name, models in read:
+            if isinstance(models, spec.Problem):
+                runner.refuse(name, BROKEN, *place_of(models, name))
+                continue
+            earlier = [
+                version.gates for gates in models for each in bases[gates] for version in each.versions
+            ]
+            tables = reused_tables(models, earlier)
+            for gates in models:
+                _run(runner, gates, bases[gates], tables)
+        for each in bases[None]:
+            runner.list_loosenings(each)
+            runner.judge_base(each, None)
     if isinstance(target, Mapping):
         # A question asked of some predictions need not include their gate file, unless it vouches for the model.
         for model in runner.findings.models:
@@ -77,11 +118,6 @@ def _choose(paths: Sequence[Path], project: Project) -> tuple[list[Path], Covera
     found = sorted(search.gate_files.union(project.listed)) if folders else []
     within = (file for path in paths for file in found if file.is_relative_to(path))
     files = list(dict.fromkeys([*(path for path in paths if path not in folders), *within, *found]))
-    if folders and not files:
-        raise ModelgateError(
-            "no gate file was found: write one with `modelgate init`, or name one that is not called "
-            "modelgate.yaml or NAME.modelgate.yaml"
-        )
     python_gates = PythonGates(project, plugin_files(project.plugins, project.root, project))
     gaps = [
         *(
@@ -104,38 +140,43 @@ def _choose(paths: Sequence[Path], project: Project) -> tuple[list[Path], Covera
     return files, Coverage(set(files), folders, gaps, notes)
 
 
-def _attempt(read: Callable[[], Gates]) -> Gates | spec.Problem:
+def _attempt(read: Callable[[], list[Gates]]) -> list[Gates] | spec.Problem:
     try:
         return read()
     except spec.Problem as problem:
         return problem
 
 
-def _run(runner: Runner, file: str, gates: Gates | spec.Problem) -> None:
+def _valid(models: list[Gates] | spec.Problem) -> list[Gates]:
+    return [] if isinstance(models, spec.Problem) else models
+
+
+def _run(runner: Runner, gates: Gates, bases: "list[BaseGates]", tables: ReusedTables | None) -> None:
     """Gives the checks that the plugin's tests give: bad input is an error of each gate that it stops."""
-    if isinstance(gates, spec.Problem):
-        runner.refuse(BROKEN, file, gates.line, f"{file}:{gates.line}: {gates}")
-        return
+    for base in bases:
+        runner.list_loosenings(base)
     try:
-        loaded = runner.load_gates(gates)
+        loaded = runner.load_gates(gates, tables=tables)
     except ModelgateError as error:
         for gate in gates.parsed.gates:
-            runner.refuse(gate.name, file, gate.line, str(error), gate.keys)
+            runner.refuse(gates.model, gate.name, gate.file, gate.line, str(error), gate.keys)
         for study in gates.parsed.studies:
-            runner.refuse(study.name, file, study.line, str(error))
+            runner.refuse(gates.model, study.name, study.file, study.line, str(error))
         return
     for gate in loaded.gates:
-        with _refusing(runner, gate, gate.keys):
+        with _refusing(runner, gates.model, gate, gate.keys):
             runner.judge(loaded, gate)
             runner.describe(loaded)
     for study in gates.parsed.studies:
-        with _refusing(runner, study, None):
+        with _refusing(runner, gates.model, study, None):
             runner.study(loaded, study)
+    for base in bases:
+        runner.judge_base(base, loaded, tables=tables)
 
 
 @contextmanager
-def _refusing(runner: Runner, placed: spec.Placed[Any], gate: spec.Gate | None) -> Iterator[None]:
+def _refusing(runner: Runner, model: str, placed: spec.Placed[Any], gate: spec.Gate | None) -> Iterator[None]:
     try:
         yield
     except ModelgateError as error:
-        runner.refuse(placed.name, placed.file, placed.line, str(error), gate)
+        runner.refuse(model, placed.name, placed.file, placed.line, str(error), gate)

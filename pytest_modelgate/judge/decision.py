@@ -71,7 +71,7 @@ def decide(check: Check, gate: Gate, claims: list[Claim]) -> None:
     if not check.missed:
         # Under best_case, a value may miss without proof.
         check.missed = [key for claim in claims for key in claim.missed("estimate")]
-        check.status = "warned" if check.missed else "passed"
+        check.status, check.within_noise = "warned" if check.missed else "passed", bool(check.missed)
     elif gate.waive and is_waived(gate):
         check.status, check.waiver = "waived", Waiver(gate.waive.until, gate.waive.reason)
     else:

@@ -53,6 +53,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if not options.is_worker(config):
         # Again, for a project that loads the plugin from its conftest.py.
         options.prepare(config, config.option)
+        options.check_loosening_is_asked_for(config)
         config.pluginmanager.register(Recorder(config, collection), "modelgate-recorder")
 
 

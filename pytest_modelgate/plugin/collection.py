@@ -4,6 +4,7 @@ import os
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING, cast
 
 import pytest
 
@@ -12,8 +13,11 @@ from ..engine.python_gates import FIXTURES, PythonGates
 from ..engine.search import Search, Sightings, is_entered, is_gate_name
 from ..importing import collector_paused
 from .discovery import Discovery
-from .options import is_worker, named_gate_files, project_of
+from .options import base_of, is_worker, named_gate_files, project_of
 from .state import KEY
+
+if TYPE_CHECKING:
+    from .items import GateCollector
 
 
 class Collection:
@@ -21,8 +25,9 @@ class Collection:
 
     def __init__(self, config: pytest.Config) -> None:
         self.config, self.project = config, project_of(config)
-        #: The file of each gate, in gate order, whether or not it was then selected.
-        self.gates: dict[str, Path] = {}
+        #: The file and the model's name of each gate, in gate order, whether or not it was then selected.
+        self.gates: dict[str, tuple[Path, str]] = {}
+        self._gate_files: dict[Path, GateCollector] = {}
         self.has_lost_worker = False
         self._worker_gaps: list[str] = []
         self._worker_notes: list[str] = []
@@ -115,6 +120,8 @@ class Collection:
                 self._unopened_classes[node.nodeid] = node.path
             elif isinstance(node, pytest.Item) and _is_gate(node):
                 self._add_gate(node)
+                if getattr(node, "is_gate", False):
+                    self._gate_files[node.path] = cast("GateCollector", node.parent)
             elif isinstance(node, pytest.Function) and "request" in node.fixturenames:
                 self._with_request.append(node)
         return report
@@ -123,7 +130,7 @@ class Collection:
         item.add_marker("modelgate")
         # Node ids alone can be the same for two files outside the root.
         item.stash[KEY] = key = f"{self.project.name(item.path)}::{as_text(item.nodeid.partition('::')[2])}"
-        self.gates[key] = item.path
+        self.gates[key] = item.path, getattr(item, "model", self.project.name(item.path))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
@@ -135,6 +142,11 @@ class Collection:
         for test in self._with_request if self.gates else ():
             if self._python_gates.include(test.path, test.originalname):
                 self._add_gate(test)
+        if base := base_of(self.config):
+            from .items import add_base_items
+
+            for item in add_base_items(session, items, self._gate_files, base, self.scope):
+                self._add_gate(item)
 
     def _sightings(self) -> list[Sightings]:
         return [self._seen, *filter(None, [self._discovery.search])]
@@ -190,14 +202,14 @@ class Collection:
 
     def pytest_sessionfinish(self) -> None:
         if is_worker(self.config):
-            gates = {key: bytes(path) for key, path in self.gates.items()}
+            gates = {key: (bytes(path), model) for key, (path, model) in self.gates.items()}
             self.config.workeroutput["modelgate"] = gates, self.gaps(), self.notes()  # type: ignore[attr-defined]
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: object) -> None:
         """Under xdist only the workers collect."""
         gates, gaps, notes = getattr(node, "workeroutput", {}).get("modelgate", ({}, None, []))
-        self.gates |= {key: Path(os.fsdecode(path)) for key, path in gates.items()}
+        self.gates |= {key: (Path(os.fsdecode(path)), model) for key, (path, model) in gates.items()}
         self.has_lost_worker |= gaps is None
         self._worker_gaps += gaps or []
         self._worker_notes += notes

@@ -115,7 +115,7 @@ class Modelgate:
         file, line = self._caller()
         title = self._request.node.nodeid if self._request.scope == "function" else f"{file}:{line}"
         loaded = self._runner.load(
-            as_text(without_credentials(title)), inputs, Path.cwd(), snapshots(objects)
+            as_text(without_credentials(title)), file, inputs, Path.cwd(), snapshots(objects)
         )
         # The test is free to write its next model's predictions to the same file.
         self._runner.wait_for_hashes(loaded)

@@ -10,12 +10,22 @@ from pathlib import Path
 
 import pytest
 
-from ..engine.outputs import KINDS, NO_BASELINE_HELP, OutputOption, Outputs, output_path, prepare_outputs
+from ..engine.outputs import (
+    BASE_HELP,
+    KINDS,
+    LOOSENING_HELP,
+    NO_BASELINE_HELP,
+    OutputOption,
+    Outputs,
+    output_path,
+    prepare_outputs,
+)
 from ..engine.project import Project, common_folder, nearest_config, normal
 from ..errors import ModelgateError
 
 _PREFIX = "--modelgate-"
-_WITH_PATHS = ("--modelgate", *(_PREFIX + kind for kind in KINDS))
+_ALLOW = f"{_PREFIX}allow-loosening"
+_WITH_PATHS = ("--modelgate", f"{_PREFIX}base", *(_PREFIX + kind for kind in KINDS))
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -24,6 +34,8 @@ def add_options(parser: pytest.Parser) -> None:
     for kind, text in KINDS.items():
         group.addoption(_PREFIX + kind, action=OutputOption, const=kind, metavar="PATH", help=text)
     group.addoption(f"{_PREFIX}no-baseline", action="store_true", help=NO_BASELINE_HELP)
+    group.addoption(f"{_PREFIX}base", metavar="REV", help=BASE_HELP)
+    group.addoption(_ALLOW, action="store_true", help=LOOSENING_HELP)
     parser.addini(
         "modelgate_files", "gate files whose names are not modelgate.yaml or *.modelgate.yaml", type="paths"
     )
@@ -38,6 +50,18 @@ def project_of(config: pytest.Config) -> Project:
     patterns = config.getini("norecursedirs"), config.getini("python_files")
     start, testpaths = config.invocation_params.dir, config.getini("testpaths")
     return Project(start, config.rootpath, config.inipath, *patterns, listed, testpaths)
+
+
+def base_of(config: pytest.Config) -> tuple[str, bool] | None:
+    """The base revision, and whether its gates may be loosened."""
+    revision = config.getoption("modelgate_base")
+    return None if revision is None else (revision, config.getoption("modelgate_allow_loosening"))
+
+
+def check_loosening_is_asked_for(config: pytest.Config) -> None:
+    """In pytest's configuration file, a change could allow its own loosening."""
+    if config.getoption("modelgate_allow_loosening") and _ALLOW not in _words(config):
+        raise pytest.UsageError(f"{_ALLOW} counts only on the command line: remove it from addopts")
 
 
 def named_gate_files(config: pytest.Config) -> list[Path]:
@@ -58,7 +82,8 @@ def _given(arguments: Namespace) -> dict[str, str]:
 def prepare(config: pytest.Config, arguments: Namespace) -> None:
     """Refuse options that would do harm, and remove the outputs of an earlier run."""
     given = _given(arguments)
-    if getattr(arguments, "help", False) or not (given or getattr(arguments, "modelgate", None)):
+    has_values = given or getattr(arguments, "modelgate", None) or getattr(arguments, "modelgate_base", None)
+    if getattr(arguments, "help", False) or not has_values:
         return
     refusals = _misread_values(config, arguments) + prepare_outputs(
         given, config.invocation_params.dir, _PREFIX, getattr(arguments, "overridden_outputs", ())

@@ -8,7 +8,7 @@ from ..engine.project import as_text
 from ..redaction import without_credentials
 from ..text import counted, listing, one_line
 from .collection import Collection
-from .options import outputs_of
+from .options import base_of, outputs_of
 from .state import Entry
 
 if TYPE_CHECKING:
@@ -65,6 +65,7 @@ class Recorder:
         if not (self._outputs or collection.gates or self._entries or gaps):
             return
         from ..engine.publishing import Coverage, Publication
+        from ..record.models import NotRun
 
         if collection.has_lost_worker:
             gaps.append("a worker stopped early")
@@ -75,9 +76,19 @@ class Recorder:
             or session.exitstatus not in _EXPECTED_EXITS
         ):
             gaps.append("the run stopped early")
-        if not_run := [key for key in collection.gates if not self._has_run(key)]:
-            gaps.append(f"{counted(len(not_run), 'gate')} did not run: {_tests(not_run)}")
-        self._is_partial, self._session = bool(gaps), session
+        coverage = Coverage(
+            {path for path, _ in collection.gates.values()}, collection.scope, gaps, self._notes
+        )
+        coverage.not_run = [
+            NotRun(model, collection.project.name(path), as_text(without_credentials(key.partition("::")[2])))
+            for key, (path, model) in collection.gates.items()
+            if not self._has_run(key)
+        ]
+        if base := base_of(self.config):
+            from ..engine.base import describe_base
+
+            coverage.base = describe_base(*base, collection.project)
+        self._is_partial, self._session = bool(gaps or coverage.not_run), session
         by_test = {
             key: _across_reruns([entry for _, entry in sorted(self._entries[key].items())])
             for key in dict.fromkeys([*collection.gates, *self._entries])
@@ -85,7 +96,7 @@ class Recorder:
         }
         self._publication = Publication(
             [findings for phases in by_test.values() for findings in phases],
-            Coverage(set(collection.gates.values()), collection.scope, gaps, self._notes),
+            coverage,
             collection.project,
             self._outputs,
             self._other_failures(by_test, session),

@@ -42,9 +42,12 @@ class Worker:
         is_excused = is_gate and hasattr(report, "wasxfail") and isinstance(error, Exception)
         has_failed = report.failed or is_excused
         if has_failed and error and not is_explained and (is_gate or isinstance(error, ModelgateError)):
-            place = runner.project.name(item.path), (item.reportinfo()[1] or 0) + 1
-            keys = getattr(item, "gate_keys", None)
-            check = runner.refuse(without_credentials(item.name), *place, _describe(error), keys)
+            file = runner.project.name(item.path)
+            test = getattr(item, "test", None)
+            name = without_credentials(test.name + item.variant if test else item.name)  # type: ignore[attr-defined]
+            holder, line = (test.file, test.line) if test else (file, (item.reportinfo()[1] or 0) + 1)
+            model, keys = getattr(item, "model", file), test and test.keys
+            check = runner.refuse(model, name, holder, line, _describe(error), keys)
             findings.has_crashed = not isinstance(error, ModelgateError)
             if report.failed and isinstance(error, ModelgateError):
                 report.longrepr = failure_text([check])

@@ -1,12 +1,12 @@
 """`modelgate promote`: the predictions of a verified run become the baseline."""
 
 import glob
-import hashlib
 import signal
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from threading import current_thread, main_thread
 
@@ -21,22 +21,21 @@ from ..data.load import columns_named_by
 from ..data.saving import as_baseline, write_table
 from ..errors import ModelgateError
 from ..files import relative, replacing
-from ..record import Fingerprint, Record, read_record
+from ..record import Fingerprint, Record
+from ..spec.policy import read_trees
 from ..text import counted, listing, one_line
 from .losses import Dependent, dependents, links_and_file, lost_columns
-from .verify import LeftOutSearch, check_files, check_unchanged, check_verdict
+from .verify import LeftOutSearch, check_files, check_unchanged
 
 #: From the folders of the run's gate files to every gate file of the project, in the run or not.
-GateFileSearch = Callable[[Collection[Path]], Mapping[Path, spec.Document]]
+GateFileSearch = Callable[[Collection[Path]], Sequence[tuple[Path, spec.Document]]]
 _ELSEWHERE = "To leave it as it is, promote to a new file: pass --to FILE"
 
 
 def promote(
-    record: Path, root: Path, to: Path | None, find_gate_files: GateFileSearch, find_left_out: LeftOutSearch
+    run: Record, root: Path, to: Path | None, find_gate_files: GateFileSearch, find_left_out: LeftOutSearch
 ) -> None:
     """Replace each baseline or, given `to`, write that new file."""
-    run = read_record(record)
-    check_verdict(run)
     _check_nothing_replaced(run)
     sources = [
         each for inputs in run.inputs for each in inputs.fingerprints if each.files and each.role != "model"
@@ -55,11 +54,9 @@ def promote(
     for promotion in promotions:
         by_target[next(links_and_file(promotion.target))].append(promotion)
     # Not `resolve`: a link to a gate file is a gate file of its own, with paths from its own folder.
-    running = {next(links_and_file(each.gate_file)) for each in promotions}
-    project = {} if to else find_gate_files({file.parent for file in running})
-    others = [
-        (file, document) for file, document in project.items() if next(links_and_file(file)) not in running
-    ]
+    running = [(next(links_and_file(each.gate_file)), each.document) for each in promotions]
+    project = [] if to else find_gate_files({file.parent for file, _ in running})
+    others = [(file, each) for file, each in project if (next(links_and_file(file)), each) not in running]
     # No baseline is replaced until every new one has been written and read back.
     with _unwinding_on_sigterm(), ExitStack() as replacements:
         lines = []
@@ -90,15 +87,21 @@ def _check_nothing_replaced(run: Record) -> None:
 
 def _promotions(run: Record, root: Path, to: Path | None) -> Iterator["_Promotion"]:
     """One for each gate file of the run that has a baseline."""
+    read = cache(read_trees)
     for inputs in run.inputs:
         by_role = {each.role: each for each in inputs.fingerprints}
         if "gates" in by_role:
-            content = (root / inputs.file).read_bytes()
-            if hashlib.sha256(content).hexdigest() not in by_role["gates"].files.values():
+            trees, digest = read(root / inputs.file)
+            tree = next(
+                (each for each in trees if each.name(inputs.file) == (inputs.model or inputs.file)), None
+            )
+            recorded = {
+                each for one in inputs.fingerprints if one.role == "gates" for each in one.files.values()
+            }
+            if tree is None or {digest, *tree.inherited.values()} != recorded:
                 raise ModelgateError(f"{inputs.file} (gates) changed since the run: run the gates again")
             # The run has validated it, with users' own metrics that may not be registered here.
-            document = spec.parse_document(content)
-            if document.baseline is not None:
+            if (document := tree.document).baseline is not None:
                 yield _Promotion(document, inputs.file, by_role, root, to)
 
 

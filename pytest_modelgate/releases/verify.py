@@ -5,18 +5,17 @@ from pathlib import Path, PurePosixPath
 
 from ..data.fingerprints import ABSENT, fingerprint
 from ..errors import ModelgateError
-from ..judge.verdict import today
-from ..record import BLOCKING, Fingerprint, Record, read_record
+from ..record import Fingerprint, Record
+from ..report.cells import loosening_text
 from ..text import counted, listing, one_line
+from .approval import excuses
 
 #: From a record and the folder where its run started, to a reason for each gate file of its models that it lacks.
 LeftOutSearch = Callable[[Record, Path], list[str]]
 
 
-def verify(record: Path, root: Path, models: list[Path], find_left_out: LeftOutSearch) -> None:
-    """Check the verdict, and that the run's files are unchanged or, given `models`, that it was tied to them."""
-    run = read_record(record)
-    check_verdict(run)
+def verify(run: Record, root: Path, models: list[Path], find_left_out: LeftOutSearch) -> None:
+    """Check that an approved run's files are unchanged or, given `models`, that it was tied to them."""
     if not models:
         files = counted(check_files(run, root, find_left_out), "file")
         print(f"verified: the run passed, and nothing has changed in its {files}")
@@ -31,6 +30,12 @@ def verify(record: Path, root: Path, models: list[Path], find_left_out: LeftOutS
         tied = "is the model" if len(models) == 1 else "are models"
         print(one_line(f"verified: the run passed, and {listing(models)} {tied} that it was tied to"))
     print(one_line(f"gates from: {listing(dict.fromkeys(check.file for check in run.checks))}"))
+    if any(model.name not in model.files for model in run.models):
+        print(one_line(f"models: {listing([model.name for model in run.models], 20)}"))
+    for line in excuses(run):
+        print(one_line(line))
+    for loosening in run.loosened:
+        print(one_line(f"loosened in {loosening.model}: {loosening_text(loosening)}"))
     for inputs in run.inputs:
         for each in inputs.fingerprints:
             if each.role in inputs.replaced:
@@ -41,21 +46,6 @@ def verify(record: Path, root: Path, models: list[Path], find_left_out: LeftOutS
                 )
     if run.no_baseline:
         print("note: the run had no baseline, so limits on the change were skipped")
-
-
-def check_verdict(run: Record) -> None:
-    """The run passed, and no waiver that it relied on has run out since."""
-    blocking = [check.message for check in run.checks if check.status in BLOCKING]
-    if run.verdict != "passed" or blocking:
-        why = "; ".join([*blocking[:1], *run.reasons])
-        raise ModelgateError(
-            f"the run's verdict is {'failed' if blocking else run.verdict}{': ' if why else ''}{why}"
-        )
-    for check in run.checks:
-        if check.waiver and check.waiver.until < today():
-            raise ModelgateError(
-                f"the waiver of {check.gate} ran out on {check.waiver.until}: {check.message}"
-            )
 
 
 def _fingerprints(run: Record) -> list[Fingerprint]:

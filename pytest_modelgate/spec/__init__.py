@@ -19,6 +19,7 @@ from .keys import (
 from .load import GateFile, Placed, parse_document, parse_gate, parse_gate_file, parse_inputs, parse_measure
 from .names import describe_parameters, describe_where, flow, gate_name
 from .nodes import MOST_BYTES, Problem
+from .policy import ModelTree
 
 __all__ = [
     "CHANGE_LIMITS",
@@ -31,6 +32,7 @@ __all__ = [
     "GateFile",
     "Inputs",
     "Measure",
+    "ModelTree",
     "Placed",
     "Problem",
     "Source",

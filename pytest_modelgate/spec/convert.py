@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from msgspec import inspect
 
 from ..text import exact, listing, shorten, suggestion
-from .nodes import Node, Problem
+from .nodes import Node
 
 T = TypeVar("T")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -41,17 +41,17 @@ def _convert(node: Node, kind: inspect.Type, key: str) -> Any:
             and choice.max_length in (None, len(value))
         ):
             if len(value) < (choice.min_length or 0):
-                raise Problem(node.line, f"{key} needs at least {choice.min_length}, and has {len(value)}")
+                raise node.problem(f"{key} needs at least {choice.min_length}, and has {len(value)}")
             return [_convert(each, choice.item_type, f"an entry of {key}") for each in value]
         if isinstance(value, str) and (scalar := _scalar(value, choice)) is not None:
             return scalar
     wanted = " or ".join(map(_describe, choices))
     if not isinstance(value, list | dict) and not (value or "").strip():
-        raise Problem(node.line, f"{key} has no value: give it {wanted}")
+        raise node.problem(f"{key} has no value: give it {wanted}")
     given = _given(value)
     literals = [choice for choice in choices if isinstance(choice, inspect.LiteralType)]
     words = [str(word) for literal in literals for word in literal.values]
-    raise Problem(node.line, f"{key} must be {wanted}, not {given}{suggestion(given, words)}")
+    raise node.problem(f"{key} must be {wanted}, not {given}{suggestion(given, words)}")
 
 
 def _given(value: object) -> str:
@@ -66,10 +66,13 @@ def _struct(node: Node, entries: dict[str, Node], kind: inspect.StructType, key:
         if name not in fields:
             hint = suggestion(name.split(":")[0], fields) or f"; the keys are {listing(fields, 30)}"
             spacing = "; put a space after the colon" if ":" in name else ""
-            raise Problem(entry.line, f"unknown key {shorten(name)} in {key}{hint}{spacing}")
+            raise entry.problem(f"unknown key {shorten(name)} in {key}{hint}{spacing}")
     for name, field in fields.items():
         if field.required and name not in entries:
-            raise Problem(node.line, f"{key} needs the key {name}")
+            shared = ". If it is only to be extended, call it something else, such as policy.yaml"
+            raise node.problem(
+                f"{key} needs the key {name}{shared * (name == 'predictions' and 'gates' in entries)}"
+            )
     return kind.cls(
         **{fields[name].name: _convert(each, fields[name].type, name) for name, each in entries.items()}
     )

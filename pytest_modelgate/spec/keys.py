@@ -265,10 +265,5 @@ class Document(Inputs, frozen=True, kw_only=True):
     name: Annotated[str, _doc("The model's name in every output. Default: this file's path.")] | None = None
     description: Annotated[str, _doc("A text about the model, for the report.")] | None = None
     releases: Annotated[str, _doc("The JSON Lines file in which promote logs each release.")] | None = None
-
-
-class Policy(Keys, frozen=True, kw_only=True):
-    """The keys that make several documents of one file, or one of several files."""
-
     extends: Annotated[str | Names, _doc("Files whose keys apply unless this file sets them.")] | None = None
     for_each: Annotated[dict[str, Names], _doc("One model for each value, which replaces $KEY.")] = {}

@@ -8,7 +8,8 @@ from ..text import one_line
 from .convert import convert
 from .keys import LIMITS, Document, Gate, Inputs, Measure, Study
 from .names import Namer, gate_name, study_name
-from .nodes import Node, Problem, from_python, parse
+from .nodes import Node, from_python, parse
+from .policy import beside
 from .rules import Faults, gate_faults, input_faults, joint_confidence_faults, measure_faults, study_faults
 
 Keys = TypeVar("Keys", Gate, Study)
@@ -49,9 +50,9 @@ def parse_gate_tree(root: Node, file: str, in_memory: Collection[str] = ()) -> G
         _raise_first(faults, node)
         name = namer.name(keys.name, gate_name(keys) if isinstance(keys, Gate) else study_name(keys))
         if name in lines:
-            raise Problem(node.line, f"the name {one_line(name)} is taken, on line {lines[name]}")
+            raise node.problem(f"the name {one_line(name)} is taken, on line {lines[name]}")
         lines[name] = node.line
-        return Placed(keys, name, file, node.line)
+        return Placed(keys, name, beside(file, node.file), node.line)
 
     gates = [
         place(gate, root.child("gates").child(index), gate_faults(gate, document, document.gates))
@@ -101,4 +102,4 @@ def _arguments(arguments: Mapping[str, object]) -> Node:
 
 def _raise_first(faults: Faults, node: Node) -> None:
     for key, message in faults:
-        raise Problem(node.child(key).line, message)
+        raise node.child(key).problem(message)

@@ -17,11 +17,11 @@ _UNSEEN = {
 
 
 class Problem(ModelgateError):
-    """A fault at a line of the gate file."""
+    """A fault at a line of the gate file, or of the `file` that it extends."""
 
-    def __init__(self, line: int, message: str) -> None:
+    def __init__(self, line: int, message: str, file: str = "") -> None:
         super().__init__(message)
-        self.line = line
+        self.line, self.file = line, file
 
 
 @dataclass
@@ -32,6 +32,11 @@ class Node:
     line: int
     #: How many values it holds once its aliases are expanded.
     size: int = 1
+    #: If it is inherited, the file that holds it, relative to the gate file's folder.
+    file: str = ""
+
+    def problem(self, message: str) -> Problem:
+        return Problem(self.line, message, self.file)
 
     def child(self, key: str | int) -> "Node":
         """The node under a key or at an index; failing that, this one, which is the nearest to blame."""

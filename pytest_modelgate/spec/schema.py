@@ -11,6 +11,9 @@ from .keys import Document
 def json_schema() -> dict[str, Any]:
     schema = _as_editors_see_it(msgspec.json.schema(Document))
     schema["$defs"]["Document"]["properties"]["task"]["enum"] = list(task_names())
+    # A file that extends another may inherit any key, and one that is only extended needs no predictions.
+    del schema["$defs"]["Document"]["required"]
+    schema["$defs"]["Document"]["anyOf"] = [{"required": [key]} for key in ("gates", "extends")]
     metrics = {metric for task in task_names() for metric in find_task(task).metrics}
     for name in ("Gate", "Study", "Measure"):
         # Examples complete as an enumeration does, and leave room for users' own metrics.
@@ -29,4 +32,7 @@ def _as_editors_see_it(part: Any) -> Any:
     }
     if changed.get("type") == "string" and "format" not in changed:
         changed["type"] = ["string", "number", "boolean"]
+    elif changed.get("type") in ("number", "integer"):
+        # A variable of for_each may stand for a number.
+        changed |= {"type": [changed["type"], "string"], "pattern": r"^\$"}
     return changed

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from ..files import stamp
+from ..files import sha256, stamp
 from .formats import open_table
 from .locations import local_files
 from .table import Kind, Table, fold
@@ -21,6 +21,12 @@ class ReusedTables:
         self._later = set(map(fold, columns))
         self._previous: dict[object, Table] = {}
         self._current: dict[object, Table] = {}
+        self._digests: dict[object, str] = {}
+
+    def sha256(self, file: Path) -> str:
+        if (key := (file, stamp(file))) not in self._digests:
+            self._digests[key] = sha256(file)
+        return self._digests[key]
 
     def start_dataset(self) -> None:
         """Free the tables that the last dataset did not need."""

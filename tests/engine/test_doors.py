@@ -50,6 +50,7 @@ def content(path):
     # pytest runs what testpaths names first.
     for key in ("checks", "inputs", "analyses"):
         record.get(key, []).sort(key=lambda each: each["file"])
+    record.get("models", []).sort(key=lambda each: each["name"])
     return record | {"created": None, "notes": sorted(record.get("notes", []))}
 
 

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from pytest_modelgate.releases import verify
+from pytest_modelgate.releases import approval
 from tests.tools import gates
 
 EASY = "metric: accuracy, min: 0.5"
@@ -122,7 +122,7 @@ def test_a_baseline_that_has_appeared_since_is_refused(run, cli, write):
 def test_a_waiver_counts_until_its_day_if_the_run_relied_on_it(run, cli, monkeypatch, limit, day, code):
     waived = f"metric: accuracy, min: {limit}, waive: {{until: 2999-01-01, reason: new data}}"
     run(gates(waived, model="p.csv"), {"p.csv": ROWS})
-    monkeypatch.setattr(verify, "today", lambda: day)
+    monkeypatch.setattr(approval, "today", lambda: day)
     assert [cli("verify").code, cli("verify", "--model=p.csv").code] == [code, code]
 
 

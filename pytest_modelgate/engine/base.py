@@ -1,0 +1,292 @@
+"""Holding a change to the gates of the revision that it started from."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import structs
+
+from .. import spec
+from ..errors import ModelgateError
+from ..files import relative
+from ..record import Loosening
+from ..record.models import Base
+from ..redaction import is_url
+from ..spec.loosening import (
+    MODEL_KEYS,
+    MODEL_ROLES,
+    Change,
+    differences,
+    loosenings,
+    own_columns,
+    sources_in_use,
+)
+from ..spec.policy import read_content, with_paths
+from .gate_files import Gates, place_of, read_gates
+from .project import Project, normal
+from .revision import Revision, merge_base
+from .succession import earlier_gate_files, moves, same_models
+
+#: In place of a gate file, for a fault of the revision itself.
+_WHOLE = "<base>"
+_IF_MEANT = "If that is meant, pass --modelgate-allow-loosening or, in the Action, set its label"
+
+
+class Version(NamedTuple):
+    """The base's gates and sources, with today's predictions."""
+
+    gates: Gates
+    #: Whether today's dataset serves it.
+    reads_as_today: bool
+
+
+@dataclass
+class BaseGates:
+    """What the base revision asks of one model."""
+
+    revision: str
+    model: str
+    file: Path
+    #: None if the model is gone.
+    today: Gates | None = None
+    versions: list[Version] = field(default_factory=list)
+    loosened: list[Loosening] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    #: Why the run cannot pass, whatever the gates say.
+    fault: str | None = None
+
+
+def describe_base(name: str, allows_loosening: bool, project: Project) -> Base | None:
+    """For the record. None if the revision cannot be read, which a check then says."""
+    with suppress(ModelgateError):
+        return Base(name, merge_base(name, project).commit, allows_loosening)
+    return None
+
+
+def base_gates(
+    name: str,
+    allows_loosening: bool,
+    running: Mapping[Path, Sequence[Gates]],
+    project: Project,
+    scope: Collection[Path],
+) -> list[BaseGates]:
+    """One for each model that differs. `running` has the run's gate files, and no models for a broken one."""
+    try:
+        with closing(merge_base(name, project)) as revision:
+            found = _Comparison(name, revision, project, running).of_run(scope)
+    except ModelgateError as error:
+        return [BaseGates(name, _WHOLE, project.start / _WHOLE, fault=str(error))]
+    if allows_loosening:
+        found = [replace(each, versions=[], fault=None if each.loosened else each.fault) for each in found]
+    return [each for each in found if each.versions or each.loosened or each.fault or each.notes]
+
+
+class _Comparison:
+    def __init__(
+        self, name: str, revision: Revision, project: Project, running: Mapping[Path, Sequence[Gates]]
+    ) -> None:
+        self.name, self.revision, self.project, self.running = name, revision, project, running
+        self._today = {
+            gates: BaseGates(name, gates.model, file, gates)
+            for file, models in running.items()
+            for gates in models
+        }
+        self._gone: list[BaseGates] = []
+
+    def of_run(self, scope: Collection[Path]) -> list[BaseGates]:
+        new, lost = dict.fromkeys(self._today), dict[Gates, bool]()
+        for file, models in self.running.items():
+            by_variables = {frozenset(each.tree.variables.items()): each for each in models}
+            for old in self._models_then(file, models) if models else ():
+                if today := by_variables.get(frozenset(old.tree.variables.items())):
+                    self._hold(today, old)
+                    del new[today]
+                else:
+                    lost[old] = True
+        for file, is_due in earlier_gate_files(self.revision, self.project, scope).items():
+            if file not in self.running and not file.exists():
+                lost |= dict.fromkeys(self._models_then(file, (), is_due), is_due)
+            elif file not in self.running and is_due:
+                why = "is no longer collected. To leave it out for good, list its folder in norecursedirs"
+                self._remove(self.project.name(file), file, why)
+        self._follow(lost, list(new))
+        return [*self._today.values(), *self._gone]
+
+    def _models_then(self, file: Path, today: Sequence[Gates], is_due: bool = True) -> Sequence[Gates]:
+        """Those of an unchanged file are today's own."""
+        name = self.project.name(file)
+        if today and not self.revision.covers(file):
+            self._today[today[0]].fault = f"{name} is outside the git repository of the base {self.name}"
+        if not self.revision.has(file):
+            return []
+        digests = {each: digest for gates in today for each, digest in gates.digests.items()}
+        try:
+            with suppress(OSError):
+                if today and all(
+                    sha256(self._read(self.project.start / each)).hexdigest() == digest
+                    for each, digest in digests.items()
+                ):
+                    return today
+            return read_gates(file, self.project, read=self._read)
+        except spec.Problem as problem:
+            if is_due:
+                held = BaseGates(self.name, name, file)
+                held.fault = (
+                    f"the gates of {self.name} cannot be judged: {place_of(problem, name)[2]}. {_IF_MEANT}"
+                )
+                held.loosened = [Loosening(name, name, None, "gates", "invalid", "replaced")]
+                self._gone.append(held)
+            return []
+
+    def _read(self, file: Path) -> bytes:
+        """A policy that git never tracked, as one that CI downloads, is as it is today."""
+        try:
+            return self.revision.read(file)
+        except FileNotFoundError:
+            if relative(file, self.revision.top) in self.revision.changed:
+                raise
+            return read_content(file)
+
+    def _follow(self, lost: Mapping[Gates, bool], new: Sequence[Gates]) -> None:
+        """Find the models whose gate file or variables have changed. `lost` says whether this run owes each."""
+        successors, owed = {}, dict(lost)
+        for old in lost:
+            same = same_models(old, list(self._today))
+            losses = {each: len(loosenings(self._seen_from(each, old), each.document)) for each in same}
+            # A file that was there before succeeds another only by taking over all its gates.
+            if heirs := [each for each in same if each in new or not losses[each]]:
+                successors[old] = min(heirs, key=losses.__getitem__)
+            owed[old] |= bool(same)
+        unclaimed = [each for each in new if each not in successors.values()]
+        successors |= moves([old for old in lost if old not in successors], unclaimed)
+        for old in lost:
+            if today := successors.get(old):
+                self._today[today].notes.append(
+                    f"{today.model} is held to the gates that {old.model} has at {self.name}"
+                )
+                self._hold(today, old)
+            elif owed[old]:
+                self._remove(old.model, normal(self.project.start / old.file), "is gone")
+
+    def _remove(self, model: str, file: Path, why: str) -> None:
+        fault = f"{model} has gates at {self.name}, and {why}. {_IF_MEANT}"
+        loosened = [Loosening(model, self.project.name(file))]
+        self._gone.append(BaseGates(self.name, model, file, loosened=loosened, fault=fault))
+
+    def _hold(self, today: Gates, old: Gates) -> None:
+        held, document = self._today[today], self._seen_from(today, old)
+        changes = list(self._rewritten(old, document, held))
+        if old is not today:
+            changes = [*loosenings(document, today.document, self._gates_beside(today)), *changes]
+            held.versions += _versions(old, document, today)
+        for change in changes:
+            gate = None if change.place is None else today.parsed.gates[change.place]
+            file, line = (gate.file, gate.line) if gate else (today.file, None)
+            held.loosened.append(
+                Loosening(today.model, file, change.gate, change.key, change.old, change.new, line)
+            )
+
+    def _gates_beside(self, today: Gates) -> list[spec.Gate]:
+        """Those of other files in its folder that read the same, as when one file was split in two."""
+        own = today.document
+        return [
+            gate
+            for each in self._today
+            if each.folder == today.folder
+            and each.file != today.file
+            and each.document.name in (None, own.name)
+            if each.document.predictions == own.predictions and not differences(own, each.document)
+            for gate in each.document.gates
+        ]
+
+    def _seen_from(self, today: Gates, old: Gates) -> spec.Document:
+        """The old keys, with paths from today's folder to where those files are now."""
+        paths = _paths(today.document)
+
+        def follow(role: str, path: str) -> str:
+            was, now = normal(old.folder / path), normal(today.folder / paths.get(role, path))
+            if was == now or (
+                role in paths and self.revision.tracks(was) and self.revision.is_moved(was, now)
+            ):
+                return paths.get(role, path)
+            has_moved_along = (
+                old.folder != today.folder and not was.exists() and not any(was.parent.glob(was.name))
+            )
+            return path if has_moved_along or Path(path).is_absolute() else relative(was, today.folder)
+
+        return old.document if old is today else with_paths(old.document, follow)
+
+    def _rewritten(self, old: Gates, document: spec.Document, held: BaseGates) -> Iterator[Change]:
+        """What git shows to have changed among the things that the model is judged against."""
+        assert held.today
+        then, folder = _paths(old.document), held.today.folder
+        watched = {*sources_in_use(document), "releases"} - {"predictions"}
+        for role, path in _paths(document).items():
+            was, now = normal(old.folder / then[role]), normal(folder / path)
+            # One file may hold the truth, or the baseline, beside the new predictions.
+            if (
+                role in watched
+                and then[role] != then.get("predictions")
+                and self.revision.was_rewritten(was, now)
+            ):
+                yield Change(
+                    None, role, f"{then[role]} at {self.name}", "rewritten" if now.exists() else "removed"
+                )
+                if role in ("baseline", "releases") and not now.exists():
+                    held.fault = (
+                        f"{path} exists at {self.name} and was removed, so this is no first run. {_IF_MEANT}"
+                    )
+
+
+def _paths(document: spec.Document) -> dict[str, str]:
+    """The local ones, by role."""
+    paths = {role: source.path for role, source in document.sources.items()}
+    paths |= {"model": document.model, "releases": document.releases}
+    return {role: path for role, path in paths.items() if path and not is_url(path)}
+
+
+def _versions(old: Gates, document: spec.Document, today: Gates) -> Iterator[Version]:
+    """The old gates on today's predictions: on the rows that the old `where` keeps and, if it differs, on today's."""
+    new = today.document
+    before, after = document.sources["predictions"], new.sources["predictions"]
+    outputs = own_columns(new, after)
+    own = {key: getattr(after, key) for key in MODEL_KEYS} | {
+        "columns": structs.replace(before.columns, **{role: getattr(outputs, role) for role in MODEL_ROLES}),
+        "threshold": new.threshold if after.threshold is None else after.threshold,
+        "score_type": after.score_type or new.score_type,
+    }
+    sources = {name: source for name, source in document.sources.items() if name in sources_in_use(document)}
+    # Where today's predictions go by a default, the old name at the top of the file is for the other models alone.
+    if by_default := [
+        role
+        for role in MODEL_ROLES
+        if getattr(outputs, role) is None and getattr(document.columns, role) is not None
+    ]:
+        sources |= {
+            name: structs.replace(source, columns=own_columns(document, source))
+            for name, source in sources.items()
+            if name != "truth"
+        }
+    has_old_model = document.model and (today.folder / document.model).exists()
+    for where in [before.where, after.where][: 1 + (before.where != after.where)]:
+        version = structs.replace(
+            document,
+            predictions=structs.replace(before, **own, where=where),
+            baseline=sources.get("baseline"),
+            sets={name: sources[name] for name in document.sets if name in sources},
+            columns=structs.replace(document.columns, **dict.fromkeys(by_default)),
+            threshold=None,
+            features=[],
+            studies=[],
+            name=new.name,
+            model=new.model or (document.model if has_old_model else None),
+        )
+        rows = "" if where == before.where else "-on-new-rows"
+        gates = [replace(gate, name=gate.name + rows) for gate in old.parsed.gates]
+        parsed = spec.GateFile(version, gates, [])
+        is_same = not differences(version, new)
+        if not is_same or (version.gates, version.joint_confidence) != (new.gates, new.joint_confidence):
+            yield Version(Gates(today.file, today.model, today.folder, parsed, old.tree), is_same)

@@ -1,0 +1,116 @@
+"""Which gate files a run would have judged at the base revision, and which of today's models succeeds each."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
+from pathlib import Path
+
+from ..errors import ModelgateError
+from ..spec import gate_name
+from .gate_files import Gates
+from .neighbours import identify
+from .project import CONFIG_NAMES, Project
+from .revision import Revision
+from .search import is_behind, is_gate_name
+
+#: Of all that is said in either of two gate files, the share that both must say for one to be the other, moved.
+_ALIKE = 0.3
+
+
+def earlier_gate_files(revision: Revision, project: Project, scope: Collection[Path]) -> dict[Path, bool]:
+    """The revision's gate files, each with whether a run over the folders `scope` would have collected it."""
+    names = [
+        name
+        for name in revision.blobs
+        if name.endswith(CONFIG_NAMES) or is_gate_name(name.rpartition("/")[2])
+    ]
+    files = [revision.top / name for name in names]
+    configs = {file for file in files if file.name in CONFIG_NAMES}
+    own = _project_then(revision, project, configs)
+    listed = {file: bool(scope) for file in own.listed}
+    for config in configs:
+        # A broken configuration is the business of its own project.
+        with suppress(ModelgateError):
+            if b"modelgate" in revision.read(config) and (
+                other := Project.configured_by(config, project.start, revision.read)
+            ):
+                listed = dict.fromkeys(other.listed, any(map(config.is_relative_to, scope))) | listed
+
+    def is_entered(file: Path, folder: Path) -> bool:
+        is_test_path = any(
+            fnmatch(str(each), str(own.root / path))
+            for path in own.testpaths
+            for each in (file, *file.parents)
+        )
+        return file.is_relative_to(folder) and (
+            is_test_path or not is_behind(own.norecursedirs, folder, file.parent)
+        )
+
+    found = {
+        file: any(is_entered(file, folder) for folder in scope)
+        for file in files
+        if is_gate_name(file.name) and any(is_entered(file, folder) for folder in (revision.top, *scope))
+    }
+    return found | {
+        file: is_due or found.get(file, False) for file, is_due in listed.items() if revision.has(file)
+    }
+
+
+def _project_then(revision: Revision, project: Project, configs: Collection[Path]) -> Project:
+    """A change may have edited pytest's configuration, or put another file before it."""
+    today = project.config_file
+    if today and revision.has(today) and revision.read(today) == today.read_bytes():
+        return project
+    folder = project.root if today is None or not revision.has(today) else today.parent
+    folder = project.start if project.start.is_relative_to(folder) else folder
+    nearest = [
+        each / name for each in (folder, *folder.parents) for name in CONFIG_NAMES if each / name in configs
+    ]
+    chosen = [today] if today and today.name not in CONFIG_NAMES and revision.has(today) else nearest
+    projects = (Project.configured_by(file, project.start, revision.read) for file in chosen)
+    return next(filter(None, projects), project.unconfigured())
+
+
+def same_models(old: Gates, today: Sequence[Gates]) -> list[Gates]:
+    """Those with its name, its `model` or its predictions."""
+    own, *others = (
+        identify(f"{place}", each.model, each.document, each.folder)
+        for place, each in enumerate([old, *today])
+    )
+    where = old.document.sources["predictions"].where
+    return [
+        gates
+        for gates, other in zip(today, others, strict=True)
+        if (own.is_named and own.name == other.name)
+        or (own.model and own.model == other.model)
+        or (own.predictions == other.predictions and where == gates.document.sources["predictions"].where)
+    ]
+
+
+def moves(lost: Sequence[Gates], new: Sequence[Gates]) -> dict[Gates, Gates]:
+    """Pairs that are alike, the most alike first, as git finds renamed files."""
+    facts = {gates: set(_facts(gates)) for gates in (*lost, *new)}
+    likeness = {
+        (old, gates): len(facts[old] & facts[gates]) / len(facts[old] | facts[gates])
+        for old in lost
+        for gates in new
+        if old.tree.variables == gates.tree.variables and None in (old.document.name, gates.document.name)
+    }
+    pairs: dict[Gates, Gates] = {}
+    taken: set[Gates] = set()
+    for old, gates in sorted(likeness, key=lambda pair: -likeness[pair]):
+        if likeness[old, gates] >= _ALIKE and old not in pairs and gates not in taken:
+            pairs[old] = gates
+            taken.add(gates)
+    return pairs
+
+
+def _facts(gates: Gates) -> Iterator[object]:
+    """Its folders count for little, and so only choose among files that say the same."""
+    yield from Path(gates.file).parts[-2:]
+    yield from (
+        (role, source.fixture or Path(source.path or "").name)
+        for role, source in gates.document.sources.items()
+    )
+    for gate in gates.document.gates:
+        yield from ((gate.metric,), (gate_name(gate), *gate.limits))
