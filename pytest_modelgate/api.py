@@ -150,7 +150,8 @@ class Result:
         """The report, in a frame that keeps its styles and the notebook's apart."""
         from .report.html import render_html
 
-        page = html.escape(render_html(self._record))
+        # Without a base, the report's links would open the notebook's own address in the frame.
+        page = html.escape(render_html(self._record).replace("<head>", '<head><base href="about:srcdoc">', 1))
         return f'<iframe title="Model gates" srcdoc="{page}" style="width: 100%; height: 40rem; border: 0"></iframe>'
 
 

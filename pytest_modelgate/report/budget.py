@@ -24,13 +24,3 @@ class Budget:
             most -= size
             taken.append(piece)
         return taken
-
-    def choose(self, parts: Iterable[tuple[str, Text | None]]) -> tuple[list[tuple[str, Text]], list[str]]:
-        """Of the titled parts that have content: those that fit, and the titles of those that do not."""
-        chosen, omitted = [], []
-        for title, content in parts:
-            if content and self.take([content]):
-                chosen.append((title, content))
-            elif content:
-                omitted.append(title)
-        return chosen, omitted

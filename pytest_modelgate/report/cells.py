@@ -3,17 +3,23 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Sequence
+from datetime import UTC, datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import NamedTuple, Protocol
 
 from ..record import BLOCKING, Check, Loosening, Record
+from ..record.analysis import Analysis
 from ..record.checks import Interval, RecordStruct, is_disparity, value_bounds
-from ..text import TOLERANCE, counted, exact, limit_text, number, one_line, shorten
+from ..record.models import Turnover
+from ..text import TOLERANCE, counted, exact, limit_text, listing, number, one_line, shorten
 
 #: Numbers that a figure must not be rounded onto or across.
 Limits = Collection[float | None]
 #: Names up to this long are shown whole, since a shortened one may read like another.
 LONGEST_NAME = 250
+SIGNS = {"passed": "✓", "failed": "✕", "skipped": "\N{EN DASH}"} | dict.fromkeys(
+    ("error", "warned", "waived", "incomplete"), "!"
+)
 
 
 class _OfModel(Protocol):
@@ -43,11 +49,12 @@ def cells(check: Check) -> CheckCells:
     bounds = value_bounds(check)
     change_limit, shown_limit = _change_limit(check)
     change_limits = check.change_limit, shown_limit
+    value, reference = told_apart(check.value, check.reference, bounds)
     return CheckCells(
-        figure(check.value, bounds),
+        value,
         span(check.interval, bounds),
         _value_limit(*bounds),
-        figure(check.reference, bounds),
+        reference,
         figure(check.change, change_limits, signed=True),
         span(check.change_interval, change_limits, signed=True),
         change_limit,
@@ -61,20 +68,34 @@ def used_columns(rows: Iterable[CheckCells | RecordStruct]) -> set[str]:
     }
 
 
-def figure(value: float | None, limits: Limits = (), *, signed: bool = False) -> str:
+def used_cells(rows: Iterable[CheckCells]) -> set[str]:
+    """For a table whose one column of limits holds both kinds."""
+    used = used_columns(rows)
+    return used | {"limit"} if "change_limit" in used else used
+
+
+def figure(value: float | None, limits: Limits = (), *, signed: bool = False, digits: int = 3) -> str:
     """A number that stays on its side of each limit, and of 1, which would read as a perfect score."""
     if value is None:
         return ""
     landmarks = (0, 1) if signed else (1,)
     lines = [limit for limit in (*limits, *landmarks) if limit is not None]
-    text = number(value, lines)
+    text = number(value, lines, digits)
     return f"+{text}" if signed and value > 0 and text != "0" else text
 
 
-def padded(ratio: float | None, limits: Limits) -> str:
-    """A figure with at least three decimals, so that a column lines up."""
-    text = figure(ratio, limits)
-    return f"{ratio:.3f}" if 0 < len(text) < len("0.000") else text
+def told_apart(value: float | None, other: float | None, limits: Limits) -> tuple[str, str]:
+    """Two figures that stand side by side, and read the same only if they are."""
+    for digits in range(3, 12):
+        first, second = figure(value, limits, digits=digits), figure(other, limits, digits=digits)
+        if first != second or value is None or other is None or math.isclose(value, other, rel_tol=TOLERANCE):
+            break
+    return first, second
+
+
+def padded(ratio: str) -> str:
+    """A ratio's figure with at least three decimals, so that a column lines up."""
+    return "n/a" if not ratio else f"{float(ratio):.3f}" if len(ratio) < len("0.000") else ratio
 
 
 def span(interval: Interval | None, limits: Limits = (), *, signed: bool = False) -> str:
@@ -111,14 +132,45 @@ def cutoff_range(ends: Interval) -> str:
     return repr(ends[1])
 
 
+def cutoff_advice(analysis: Analysis, record: Record) -> str:
+    """Release 0.1.0, whose records have no models, looked at one gate file at a time."""
+    passing = analysis.cutoffs.passing if analysis.cutoffs else None
+    gate = "gate on these predictions" if record.models else f"gate of {whole(analysis.file)}"
+    if passing:
+        return f"No {gate} blocks with a cut-off of {listing(list(map(cutoff_range, passing)), 4)}."
+    return "" if passing is None else f"No cut-off passes every {gate}."
+
+
+def nouns(analysis: Analysis) -> tuple[str, str]:
+    """What the task calls one of its examples, and several."""
+    return analysis.example_nouns or ("row", "rows")
+
+
+def moment(time: datetime | None) -> str:
+    return time.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC") if time else ""
+
+
+def origin(record: Record) -> str:
+    """When the run was, and of which commit."""
+    commit = record.provenance.commit if record.provenance else None
+    return " · ".join(filter(None, [moment(record.created), commit and f"commit {commit[:12]}"]))
+
+
+def turnover(rows: Turnover) -> str:
+    return (
+        f"{counted(rows.shared, 'row')} shared with the baseline; "
+        f"{rows.added:,} added, {rows.removed:,} removed and {rows.relabelled:,} relabelled"
+    )
+
+
 def whole(name: str) -> str:
     """A name, shortened only if it is absurdly long."""
     return shorten(name, LONGEST_NAME)
 
 
 def model_of(part: _OfModel) -> str:
-    """The model's name. In a record of 0.1.0, the file stands for it."""
-    return part.model or part.file
+    """The model's name. In a record of 0.1.0, the gate file or the test's module stands for it."""
+    return part.model or part.file.partition("::")[0]
 
 
 def revision_name(revision: str) -> str:
@@ -208,14 +260,16 @@ def base_advice(check: Check) -> list[str]:
 
 def loosening_text(loosening: Loosening) -> str:
     """Such as `recall[1]: min 0.9 -> 0.4`."""
+    return (f"{whole(loosening.gate)}: " if loosening.gate else "") + loosening_change(loosening)
+
+
+def loosening_change(loosening: Loosening, arrow: str = "->") -> str:
     old, new = (shorten(value or "(not set)", 400) for value in (loosening.old, loosening.new))
-    was = f" (was {old})" if loosening.old else ""
-    if loosening.gate is None:
-        if loosening.key is None:
-            return f"model removed{was}"
-        return f"{loosening.key} changed" + (f": {old} -> {new}" if loosening.old or loosening.new else "")
-    change = f"gate removed{was}" if loosening.key is None else f"{loosening.key} {old} -> {new}"
-    return f"{whole(loosening.gate)}: {change}"
+    if loosening.key is None:
+        return f"{'gate' if loosening.gate else 'model'} removed" + (f" (was {old})" if loosening.old else "")
+    if loosening.gate:
+        return f"{loosening.key} {old} {arrow} {new}"
+    return f"{loosening.key} changed" + (f": {old} {arrow} {new}" if loosening.old or loosening.new else "")
 
 
 def loosening_terms(record: Record) -> str:

@@ -3,23 +3,38 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from string import ascii_uppercase
 
-from ..record import Check
-from ..record.analysis import Classes, Curve, Cutoffs, Fit, Histogram, Reliability, Score, WeakSlice
+from ..record import Check, Loosening
+from ..record.analysis import (
+    Classes,
+    Curve,
+    Cutoffs,
+    Fit,
+    Histogram,
+    Lines,
+    Matrix,
+    Reliability,
+    Score,
+    WeakSlice,
+)
 from ..record.checks import change_bounds, value_bounds
+from ..record.models import PastRelease
 from ..record.studies import Contender, Distortion, LearningCurve, Stage
-from ..text import counted, exact, number, shorten
-from .cells import Limits, cells, figure, other_model, own_model, percent, span
+from ..text import exact, limit_text, number
+from .cells import Limits, cells, figure, other_model, own_model, percent, span, whole
 from .drawing import (
     Layer,
     LogScale,
     Plot,
     Reading,
+    ReleaseScale,
     Scale,
     Tracks,
     band,
     bars,
     boxes,
+    compact,
     dots,
     line,
     series,
@@ -33,6 +48,8 @@ from .gates import GateChecks
 _DIAGONAL = [(0, 0), (1, 1)]
 _RESIDUAL = "predicted minus true"
 _LOG_SCALE_FROM = 20
+_MOST_DOTTED = 20
+_MOST_HEADING_LETTERS = 30
 
 
 def value(check: Check, with_other_model: bool = False) -> Tracks:
@@ -66,7 +83,7 @@ def changes(gate: GateChecks, checks: Sequence[Check]) -> Tracks:
 
 
 def _label(gate: GateChecks, check: Check) -> tuple[str, str]:
-    return gate.label(check), counted(check.rows, "row") if check.slice and check.rows is not None else ""
+    return gate.label(check), gate.size(check)
 
 
 def _value(check: Check, label: str = "", note: str = "") -> Reading:
@@ -82,9 +99,12 @@ def _change(check: Check, label: str, note: str = "") -> Reading:
     return Reading(label, check.change or 0, check.change_interval, *texts, check.status, bounds, note=note)
 
 
-def contenders(models: Sequence[Contender], metric: str) -> Tracks:
-    """Each model's value of the metric."""
-    return tracks([_score(model.name, score) for model in models if (score := model.scores.get(metric))])
+def contenders(models: Sequence[Contender], metric: str, source: str, limits: Limits) -> Tracks:
+    """Each model's value of the metric. `source` is the file of the one called `predictions`."""
+    scores = ((model.name, model.scores.get(metric)) for model in models)
+    return tracks(
+        [_score(name, score, limits, source * (name == "predictions")) for name, score in scores if score]
+    )
 
 
 def gaps(models: Sequence[Contender]) -> Tracks:
@@ -92,9 +112,11 @@ def gaps(models: Sequence[Contender]) -> Tracks:
     return _differences((each.name, each.gap, "within noise" * each.within_noise) for each in models)
 
 
-def stages(found: Sequence[Stage]) -> Tracks:
+def stages(found: Sequence[Stage], source: str, limits: Limits) -> Tracks:
     """The value as one stage after another is made perfect."""
-    return tracks([_score(stage.name, stage.score) for stage in found])
+    return tracks(
+        [_score(stage.name, stage.score, limits, source * (stage.name == "predictions")) for stage in found]
+    )
 
 
 def gains(found: Sequence[Stage], best: str | None) -> Tracks:
@@ -102,10 +124,10 @@ def gains(found: Sequence[Stage], best: str | None) -> Tracks:
     return _differences((stage.name, stage.gain, "★ most to gain" * (stage.name == best)) for stage in found)
 
 
-def distortions(clean: Score, found: Sequence[Distortion]) -> Tracks:
+def distortions(clean: Score, found: Sequence[Distortion], limits: Limits) -> Tracks:
     """The value without a distortion, and under each."""
-    undistorted = _score("undistorted", clean)._replace(style="other")
-    return tracks([undistorted, *(_score(each.name, each.score) for each in found)])
+    undistorted = _score("undistorted", clean, limits)._replace(style="other")
+    return tracks([undistorted, *(_score(each.name, each.score, limits) for each in found)])
 
 
 def harms(found: Sequence[Distortion]) -> Tracks:
@@ -117,13 +139,86 @@ def harms(found: Sequence[Distortion]) -> Tracks:
 
 
 def _differences(found: Iterable[tuple[str, Score | None, str]]) -> Tracks:
-    rows = [_score(name, score, signed=True)._replace(note=note) for name, score, note in found if score]
+    rows = [_score(name, score, (), note, signed=True) for name, score, note in found if score]
     return tracks(rows, zero=True)
 
 
-def _score(name: str, score: Score, *, signed: bool = False) -> Reading:
-    texts = figure(score.value, signed=signed), span(score.interval, signed=signed)
-    return Reading(shorten(name, 40), score.value, score.interval, *texts)
+def _score(name: str, score: Score, limits: Limits, note: str = "", *, signed: bool = False) -> Reading:
+    texts = figure(score.value, limits, signed=signed), span(score.interval, limits, signed=signed)
+    return Reading(whole(name), score.value, score.interval, *texts, note=whole(note))
+
+
+def history(gate: GateChecks, releases: Sequence[PastRelease], loosened: Sequence[Loosening]) -> Plot:
+    """The value of the gate's worst check at each release, and today."""
+    check, today = gate.worst, releases[-1].number + 1
+    logged = [
+        (each, (each.number, each.values[check.key]))
+        for each in releases
+        if check.key and check.key in each.values
+    ]
+    past = [point for _, point in logged]
+    now = [] if check.value is None else [(today, check.value)]
+    bounds = [bound for bound in value_bounds(check) if bound is not None]
+    x, y = (
+        ReleaseScale(releases[0].number, today),
+        Scale([*(value for _, value in past + now), *bounds], margin=0.15),
+    )
+    loosenings = [each.number for each in releases if check.gate in each.loosened]
+    loosenings += [today] * any(each.gate == check.gate for each in loosened)
+    layers = [
+        Layer(
+            "line limit", [[(x.low, at), (x.high, at)] for at in bounds], f"limit now {cells(check).limit}"
+        ),
+        uprights(loosenings, y, "loosened", "loosened"),
+        line(past + now, "series-0"),
+        dots(past, "series-0 minor"),
+        dots((point for each, point in logged if check.gate in each.waived), "waived", "waived"),
+        dots(now, check.status, f"now {cells(check).value}, {check.status}"),
+    ]
+    return Plot(x, y, layers)
+
+
+def lines(found: Lines) -> Plot:
+    """Each series against the same x."""
+    y = Scale([value for values in found.series.values() for value in values], found.y_title, 0.05)
+    layers = []
+    for index, (name, values) in enumerate(found.series.items()):
+        drawn = line(zip(found.x, values, strict=True), series(index), whole(name))
+        layers += [
+            drawn,
+            dots(drawn.runs[0] if len(values) <= _MOST_DOTTED else (), f"{series(index)} minor"),
+        ]
+    return Plot(Scale(found.x, found.x_title), y, layers)
+
+
+class ConfusionGrid:
+    """A confusion matrix as text. Where the names are too long to head the columns, letters stand for them."""
+
+    def __init__(self, matrix: Matrix, limits: Limits) -> None:
+        names = matrix.predicted
+        is_lettered = max(map(len, names)) > max(3, _MOST_HEADING_LETTERS // len(names))
+        letters = dict(zip(names, ascii_uppercase, strict=False)) if is_lettered else {}
+        self.columns = [letters.get(name, name) for name in names]
+        is_small, is_large = len(names) <= 4, len(names) > (6 if is_lettered else 10)
+        self.size = f"{'small' * is_small}{'large' * is_large}{' lettered' * is_lettered}"
+        never_true = [
+            f"{letter} is {whole(name)}." for name, letter in letters.items() if name not in matrix.truth
+        ]
+        self.key = " ".join(never_true)
+        #: Each row's label, and for each cell its style, its amount and its share of the row.
+        self.rows = []
+        amounts_by_class: Sequence[Sequence[float]] = matrix.weights or matrix.cells
+        for truth, amounts in zip(matrix.truth, amounts_by_class, strict=True):
+            total = sum(amounts) or 1
+            row = [
+                (
+                    f"{'hit' if name == truth else 'miss'} s{shade(amount / total)}",
+                    number(amount) if is_small or amount < 10_000 else compact(amount, 2),
+                    percent(amount / total, limits) if is_small else "",
+                )
+                for name, amount in zip(names, amounts, strict=True)
+            ]
+            self.rows.append((f"{letters[truth]}. {whole(truth)}" if truth in letters else whole(truth), row))
 
 
 def learning_curve(study: LearningCurve) -> Plot:
@@ -136,7 +231,7 @@ def learning_curve(study: LearningCurve) -> Plot:
     is_wide = 0 < _LOG_SCALE_FROM * min(sizes, default=0) <= max(sizes, default=0)
     x = LogScale(sizes, "training rows") if is_wide else Scale(sizes, "training rows", 0.04)
     ends = [end for side in sides.values() for score in side for end in score.interval or [score.value]]
-    y = Scale([*ends, study.target], shorten(study.metric, 30), 0.05)
+    y = Scale([*ends, study.target], whole(study.metric), 0.05)
     layers = []
     for index, (name, side) in enumerate(sides.items()):
         pairs, style = list(zip(sizes, side, strict=True)), series(index)
@@ -145,7 +240,7 @@ def learning_curve(study: LearningCurve) -> Plot:
         layers += [band(spread, style), line(points, style, name), dots(points, f"{style} minor")]
     if study.target is not None:
         layers.append(
-            line([(size, study.target) for size in sizes], "limit", f"target {exact(study.target)}")
+            line([(size, study.target) for size in sizes], "limit", f"target {limit_text(study.target)}")
         )
     return Plot(x, y, layers)
 
@@ -160,7 +255,7 @@ def weak_slice(weak: WeakSlice, has_graded_errors: bool) -> Tracks:
 def confusions(classes: Classes) -> Tracks:
     """How many rows each of the commonest confusions has."""
     return bars(
-        (f"{shorten(each.truth, 30)} → {shorten(each.predicted, 30)}", f"{each.rows:,}", each.rows)
+        (f"{whole(each.truth)} → {whole(each.predicted)}", f"{each.rows:,}", each.rows)
         for each in classes.confusions
     )
 
@@ -168,7 +263,7 @@ def confusions(classes: Classes) -> Tracks:
 def balance(classes: Classes, rows: int) -> Tracks:
     """Each class's share of the rows."""
     shares = [(row.name, row.support / max(1, rows)) for row in classes.rows]
-    return bars((shorten(name, 40), percent(share), share) for name, share in shares)
+    return bars((whole(name), percent(share), share) for name, share in shares)
 
 
 def roc(curves: Sequence[Curve], class_noun: str, limits: Limits) -> Plot:
@@ -188,7 +283,7 @@ def precision_recall(curves: Sequence[Curve], class_noun: str, limits: Limits) -
 def _curves(curves: Sequence[Curve], class_noun: str, area: str, limits: Limits) -> list[Layer]:
     layers = []
     for index, curve in enumerate(sorted(curves, key=lambda curve: curve.of_baseline)):
-        name = "baseline" if curve.of_baseline else f"{class_noun} {shorten(curve.name, 30)}"
+        name = "baseline" if curve.of_baseline else f"{class_noun} {whole(curve.name)}"
         style = "other" if curve.of_baseline else series(index)
         points = zip(curve.x, curve.y, strict=True)
         layers.append(line(points, style, f"{name}: {area} {figure(curve.area, limits)}"))
@@ -216,7 +311,7 @@ def _by_cutoff(found: Cutoffs, names: list[str], y: Scale, best: Layer) -> Plot:
         line(zip(found.thresholds, found.values[name], strict=True), series(index), name)
         for index, name in enumerate(names)
     ]
-    passing = boxes([(*ends, y.low, y.high) for ends in found.passing or ()], "passing", "every gate passes")
+    passing = boxes([(*ends, y.low, y.high) for ends in found.passing or ()], "passing", "no gate blocks")
     in_use = uprights([found.current], y, "limit", f"in use: {exact(found.current or 0)}")
     return Plot(Scale([*found.thresholds, found.current], "cut-off"), y, [passing, *lines, in_use, best])
 
@@ -235,10 +330,10 @@ def reliability(found: Reliability) -> Plot:
     return Plot(unit_scale("predicted probability"), unit_scale("came true"), layers)
 
 
-def histogram(found: Histogram, measure: str, mark: float | None = None) -> Plot:
-    """The share of rows in each bin of `measure`, with a vertical line at `mark`."""
+def histogram(found: Histogram, measure: str, share_of: str, mark: float | None = None) -> Plot:
+    """Each series' share in each bin of `measure`, with a vertical line at `mark`."""
     x = Scale([*found.edges, mark], measure)
-    y = Scale([0, *(1.05 * share for shares in found.shares.values() for share in shares)], "share of rows")
+    y = Scale([0, *(1.05 * share for shares in found.shares.values() for share in shares)], share_of)
     layers = [uprights([mark], y, "zero")]
     for index, (name, shares) in enumerate(found.shares.items()):
         steps = [
@@ -246,7 +341,7 @@ def histogram(found: Histogram, measure: str, mark: float | None = None) -> Plot
         ]
         outline = [(found.edges[0], 0), *steps, (found.edges[-1], 0)]
         layers.append(Layer(f"area {series(index)}", [outline]))
-        layers.append(line(outline, series(index), shorten(name, 40) if len(found.shares) > 1 else ""))
+        layers.append(line(outline, series(index), whole(name) if len(found.shares) > 1 else ""))
     return Plot(x, y, layers)
 
 
@@ -279,4 +374,4 @@ def residual_trend(fit: Fit) -> Plot:
 
 def residuals(fit: Fit) -> Plot:
     """The distribution of the residuals."""
-    return histogram(fit.residuals, _RESIDUAL, 0)
+    return histogram(fit.residuals, _RESIDUAL, "share of rows", 0)

@@ -9,7 +9,7 @@ from ..text import number
 
 _SUFFIXES = ((1e9, "B"), (1e6, "M"), (1e3, "k"))
 # What fits along an axis on a phone.
-_MOST_LETTERS = 22
+_MOST_LETTERS = 20
 #: The width and height of a drawing, in its own units.
 SIDE = 1000
 _SHADES = 6
@@ -49,18 +49,18 @@ class Scale:
         """From 0 at the low end to 1 at the high end."""
         return min(1, max(0, (value - self.low) / (self.high - self.low)))
 
-    def ticks(self, most: int = 5) -> list[Tick]:
-        """Round values, with at most `most` steps between them."""
+    def ticks(self, most: int = 5, letters: float = _MOST_LETTERS) -> list[Tick]:
+        """Round values, with at most `most` steps between them and so many `letters` in all."""
         least_step = (self.high - self.low) / most
         unit = 10 ** math.floor(math.log10(least_step))
         step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= least_step * 0.999)
         steps = range(math.ceil(self.low / step - 1e-6), math.floor(self.high / step + 1e-6) + 1)
         ticks = [self.tick(index * step) for index in steps]
-        is_crowded = len(ticks) > 2 and sum(len(tick.label) for tick in ticks) > _MOST_LETTERS
-        return self.ticks(most - 1) if is_crowded else ticks
+        is_crowded = len(ticks) > 2 and sum(len(tick.label) for tick in ticks) > letters
+        return self.ticks(most - 1, letters) if is_crowded else ticks
 
     def tick(self, value: float, label: str = "") -> Tick:
-        return Tick(value, round(100 * self.share(value), 1), label or _compact(value))
+        return Tick(value, round(100 * self.share(value), 1), label or compact(value))
 
 
 class LogScale(Scale):
@@ -72,12 +72,25 @@ class LogScale(Scale):
     def share(self, value: float) -> float:
         return math.log(value / self.low, self.high / self.low)
 
-    def ticks(self, most: int = 5) -> list[Tick]:
+    def ticks(self, most: int = 5, letters: float = _MOST_LETTERS) -> list[Tick]:
         multiples = (1, 3) if math.log10(self.high / self.low) < most / 2 else (1,)
         values = (
             times * 10**power for power in range(math.ceil(math.log10(self.high))) for times in multiples
         )
         return [self.tick(value) for value in values if self.low <= value <= self.high]
+
+
+class ReleaseScale(Scale):
+    """An axis of releases by their numbers, which ends with today's run."""
+
+    def __init__(self, first: int, today: int) -> None:
+        super().__init__([first, today], "release", 0.04)
+        self._numbers = range(first, today + 1)
+
+    def ticks(self, most: int = 5, letters: float = _MOST_LETTERS) -> list[Tick]:
+        step = math.ceil(len(self._numbers) / most)
+        today, *earlier = self._numbers[::-step]
+        return [*map(self.tick, reversed(earlier)), self.tick(today, "now")]
 
 
 def unit_scale(title: str) -> Scale:
@@ -88,11 +101,12 @@ def unit_scale(title: str) -> Scale:
 _UNIT = unit_scale("")
 
 
-def _compact(value: float) -> str:
+def compact(value: float, digits: int = 8) -> str:
+    """Such as `12k`."""
     if value and not 1e-4 <= abs(value) < 1e12:
         return f"{value:.6g}"
     size, suffix = next((pair for pair in _SUFFIXES if abs(value) >= pair[0]), (1, ""))
-    return number(value / size, digits=8) + suffix
+    return number(value / size, digits=digits) + suffix
 
 
 class Layer(NamedTuple):
@@ -143,9 +157,11 @@ class Plot:
     """Layers on two axes, over a grid."""
 
     def __init__(self, x: Scale, y: Scale, layers: Sequence[Layer]) -> None:
-        grid = Layer("line grid", [[(x.low, tick.value), (x.high, tick.value)] for tick in y.ticks()])
+        self.x_ticks, self.y_ticks = x.ticks(), y.ticks(letters=math.inf)
+        floor = line([(x.low, y.low), (x.high, y.low)], "grid")
+        grid = Layer("line grid", [[(x.low, tick.value), (x.high, tick.value)] for tick in self.y_ticks])
         self.x, self.y = x, y
-        self.drawing, self.legend = _drawing([grid, *layers], x, y), _legend(layers)
+        self.drawing, self.legend = _drawing([floor, grid, *layers], x, y), _legend(layers)
 
 
 class Reading(NamedTuple):

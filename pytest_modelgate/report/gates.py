@@ -8,10 +8,23 @@ from typing import NamedTuple
 from ..record import Check
 from ..record.checks import RANK, WORST_FIRST, is_disparity, worst_first
 from ..text import counted
-from .cells import CheckCells, cells, comparison, excuses, method, model_of, revision_name, sensitivity, whole
+from .cells import (
+    CheckCells,
+    cells,
+    comparison,
+    excuses,
+    method,
+    model_of,
+    revision_name,
+    sensitivity,
+    used_cells,
+    whole,
+)
 
 #: The statuses of a check that did not meet its limits, whether or not it blocks.
 MISSED = WORST_FIRST[:4]
+#: A chart of a gate has its ten worst checks, or up to thirty that missed.
+_LEAST_DRAWN, _MOST_DRAWN = 10, 30
 
 
 class Measured(NamedTuple):
@@ -25,12 +38,15 @@ class Measured(NamedTuple):
 class GateChecks:
     """The checks of one gate, worst first. The gate has the status of the worst."""
 
-    def __init__(self, checks: list[Check]) -> None:
+    def __init__(self, checks: list[Check], call: int = 1) -> None:
+        """`call` counts the times that a Python test has made this gate on the same line, as in a loop."""
         self.checks = worst_first(checks) if len(checks) > 1 else checks
         self.worst = self.checks[0]
         self.file, self.status, self.model = self.worst.file, self.worst.status, model_of(self.worst)
         revision = self.worst.revision
-        self.name = whole(self.worst.gate) + (f" as of {revision_name(revision)}" if revision else "")
+        self.name = whole(self.worst.gate) + (f" (call {call})" if call > 1 else "")
+        self.name += f" as of {revision_name(revision)}" if revision else ""
+        self.example_nouns = "row", "rows"
 
     @property
     def has_many_checks(self) -> bool:
@@ -54,6 +70,28 @@ class GateChecks:
                 disparities = kinds.ratios if "min_ratio" in check.limits else kinds.gaps
                 (disparities if is_disparity(check) else kinds.slices).append(check)
         return kinds
+
+    @cached_property
+    def drawn(self) -> Measured:
+        missed = sum(check.status in MISSED for check in self.measured.slices)
+        most = min(max(_LEAST_DRAWN, missed), _MOST_DRAWN)
+        return Measured(*(checks[:most] for checks in self.measured))
+
+    @property
+    def is_drawn_whole(self) -> bool:
+        return sum(map(len, self.drawn)) == len(self.checks)
+
+    @property
+    def used_cells(self) -> set[str]:
+        """Checks of a kind differ only in whether they have a change."""
+        kinds = (
+            {check.change is None: check for check in checks} for checks in ([self.worst], *self.measured)
+        )
+        return used_cells(cells(check) for kind in kinds for check in kind.values())
+
+    def size(self, check: Check) -> str:
+        """How many examples a slice has."""
+        return counted(check.rows, *self.example_nouns) if check.slice and check.rows is not None else ""
 
     @cached_property
     def remarks(self) -> list[str]:
@@ -90,10 +128,22 @@ class GateChecks:
 
 
 def by_gate(checks: Iterable[Check]) -> list[GateChecks]:
-    grouped = defaultdict(list)
+    """A gate checks each class and slice once, so one that comes again starts the next call of it."""
+    calls: dict[object, list[dict[object, Check]]] = defaultdict(lambda: [{}])
     for check in checks:
-        grouped[check.model, check.revision, check.file, check.line, check.gate].append(check)
-    return [GateChecks(group) for group in grouped.values()]
+        made = calls[check.model, check.revision, check.file, check.line, check.gate]
+        target = (
+            check.class_,
+            repr(check.slice),
+            check.pooled,
+            is_disparity(check) and "min_ratio" in check.limits,
+        )
+        if target in made[-1]:
+            made.append({})
+        made[-1][target] = check
+    return [
+        GateChecks(list(each.values()), call) for made in calls.values() for call, each in enumerate(made, 1)
+    ]
 
 
 def by_status(gates: Iterable[GateChecks]) -> list[GateChecks]:

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemBytecodeCache, FunctionLoader, StrictUndefined
@@ -10,50 +9,30 @@ from markupsafe import Markup, escape
 
 from .. import text
 from ..record import Record
-from ..record.checks import value_bounds
-from . import cells, charts, drawing
-from .budget import Budget
-from .gates import MISSED, by_gate, by_status, misses, tally
-from .models import loosened_models, loosenings
+from . import cells, charts, drawing, gates, models, svg
+from .page import Page
 
-MOST_BYTES = 300_000
-#: The most bytes that each section may take. The analyses have all that remains.
-_SHARES = {
-    "reasons": 8_000,
-    "missed": 70_000,
-    "notes": 8_000,
-    "gates": 55_000,
-    "passed": 20_000,
-    "studies": 35_000,
-    "inputs": 12_000,
-}
-# The style sheet, the verdict, the headings and the lines that say what was left out.
-_FRAME_BYTES, _FRAME_BYTES_PER_ANALYSIS = 30_000, 700
-_MOST_ANALYSES = 20
-_MOST_LIMITS = 100
+MOST_BYTES = 1_000_000
+# The style sheet, the verdict and the seal.
+_FRAME_BYTES = 30_000
 _LONGEST_TEXT = 1_500
 _TEMPLATES = Path(__file__).with_name("templates")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+(?: [\u0590-\u08ff]+)*")
+# Without the style sheet, a browser does not break a word. A SHA-256 is left whole.
+_LONG_WORD = re.compile(r"[!-~]{65,}")
+_WORD_PIECE = re.compile(r".{7,31}?[/_.]|.{1,32}")
 
 
 def render_html(record: Record) -> str:
     """The whole page, in at most `MOST_BYTES`."""
-    gates = by_status(by_gate(record.checks))
-    missed = [gate for gate in gates if gate.status in MISSED]
-    urgent = {gate.file for gate in missed}
-    analyses = sorted(record.analyses, key=lambda analysis: analysis.file not in urgent)[:_MOST_ANALYSES]
-    return _JINJA.get_template("document.html").render(
-        record=record,
-        created=record.created and record.created.astimezone(UTC),
-        gates=gates,
-        missed=missed,
-        analyses=analyses,
-        fingerprints=[(inputs.file, each) for inputs in record.inputs for each in inputs.fingerprints],
-        # No figure of an analysis may be rounded across one of these.
-        limits={bound for gate in gates[:_MOST_LIMITS] for bound in value_bounds(gate.worst)},
-        budget=Budget(MOST_BYTES - _FRAME_BYTES - _FRAME_BYTES_PER_ANALYSIS * len(analyses)),
-        shares=_SHARES,
-        style=Markup((_TEMPLATES / "style.css").read_text(encoding="utf-8")),
-    )
+    style = Markup((_TEMPLATES / "style.css").read_text(encoding="utf-8"))
+    room = MOST_BYTES - _FRAME_BYTES
+    while True:
+        html = Page(record, _JINJA, room).render(style)
+        # Headings, links and the lines that say what was left out are only known once the rest is chosen.
+        if (excess := len(html.encode(errors="backslashreplace")) - (MOST_BYTES - 100)) <= 0:
+            return html
+        room -= excess + _FRAME_BYTES
 
 
 def _template(name: str) -> tuple[str, str, None]:
@@ -64,9 +43,15 @@ def _template(name: str) -> tuple[str, str, None]:
 
 def _as_text(value: object) -> Markup:
     """Whatever a template prints is escaped and made printable, unless it is another template's output."""
-    return (
-        value if isinstance(value, Markup) else escape(text.one_line(text.shorten(str(value), _LONGEST_TEXT)))
-    )
+    if isinstance(value, Markup):
+        return value
+    plain = text.one_line(text.shorten(str(value), _LONGEST_TEXT))
+    if len(plain) > 64 and _LONG_WORD.search(plain):
+        # No control character is left in the text, so one can mark the places.
+        plain = _LONG_WORD.sub(lambda word: "\0".join(_WORD_PIECE.findall(word[0])), plain)
+    html = str(escape(plain)).replace("\0", "<wbr>")
+    # Isolated, a right-to-left name cannot turn round the arrow or the numbers beside it.
+    return Markup(html if html.isascii() else _RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", html))
 
 
 _JINJA = Environment(
@@ -80,9 +65,13 @@ _JINJA = Environment(
 # that is private to the user, and raises if it cannot have one.
 with suppress(OSError, RuntimeError):
     _JINJA.bytecode_cache = FileSystemBytecodeCache()
-_JINJA.filters |= {"shorten": text.shorten, "thousands": "{:,}".format}
-_JINJA.globals |= {"cells": cells, "charts": charts, "drawing": drawing}
+_JINJA.filters |= {"shorten": text.shorten, "whole": cells.whole, "thousands": "{:,}".format}
 _JINJA.globals |= {
-    each.__name__: each
-    for each in (text.counted, text.listing, misses, tally, loosenings, loosened_models, map, zip)
+    "cells": cells,
+    "charts": charts,
+    "drawing": drawing,
+    "svg": svg,
+    "gates": gates,
+    "models": models,
 }
+_JINJA.globals |= {each.__name__: each for each in (text.counted, text.listing, gates.tally, map, zip)}

@@ -1,16 +1,17 @@
 """The parts of a record, gathered by the model that they are about."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from ..record import BLOCKING, Loosening, Model, Record, RecordedInputs, Verdict
+from ..record import BLOCKING, Fingerprint, Loosening, Model, Record, RecordedInputs, Verdict
 from ..record.analysis import Analysis
-from ..record.models import NotRun
+from ..record.models import NotRun, PastRelease
 from ..record.studies import Study
-from ..text import listing
-from .cells import LONGEST_NAME, loosening_text, model_of
-from .gates import GateChecks, tally
+from ..text import counted, listing, shorten
+from .cells import LONGEST_NAME, loosening_text, model_of, nouns, place, statement
+from .gates import MISSED, GateChecks, tally
 
 _WORST_FIRST = ("failed", "incomplete", None, "passed")
 
@@ -39,30 +40,129 @@ class ModelResults:
         counts = {"not run": len(self.not_run), "loosened": len(self.loosened)}
         return "; ".join([tally(self.gates, "gate"), *(f"{n:,} {what}" for what, n in counts.items() if n)])
 
+    @property
+    def is_clean(self) -> bool:
+        """Whether it passed with no gate missed, not even one that does not block, and nothing loosened."""
+        return (
+            self.verdict == "passed"
+            and not self.loosened
+            and not any(gate.status in MISSED for gate in self.gates)
+        )
+
+    def headline(self, record: Record) -> str:
+        """The first thing to know about it."""
+        missed = (f"{gate.name}: {statement(gate.worst)}" for gate in self.gates if gate.status in MISSED)
+        return next(iter([*missed, *own_reasons(self, record), *map(loosening_text, self.loosened[:1])]), "")
+
+    @property
+    def all_gates(self) -> list[GateChecks | NotRun]:
+        return [*self.gates, *self.not_run]
+
+    @property
+    def has_facts(self) -> bool:
+        """Whether there is anything to put on a card, as there is not for a gate file that cannot be read."""
+        return bool(self.inputs) or any(gate.status != "error" for gate in self.gates)
+
+    @property
+    def releases(self) -> list[PastRelease]:
+        return self.about.releases
+
+    @property
+    def gates_with_history(self) -> list[GateChecks]:
+        logged = {key for release in self.releases for key in release.values}
+        return [gate for gate in self.gates if gate.worst.key in logged and not gate.worst.revision]
+
+    @property
+    def fingerprints(self) -> list[tuple[Fingerprint, bool]]:
+        """Each once and the model's first, with whether `run` was given it in place of the gate file's."""
+        found = {
+            repr(each): (each, each.role in read.replaced)
+            for read in self.inputs
+            for each in read.fingerprints
+        }
+        return sorted(found.values(), key=lambda entry: entry[0].role != "model")
+
+    def source(self, file: str) -> str:
+        """What a gate file's `predictions` are, if the record tells."""
+        return next((each.source for each in self.analyses if each.file == file), "")
+
+    @cached_property
+    def _has_many_files(self) -> bool:
+        return len({gate.file for gate in self.gates}) > 1
+
+    def small_print(self, gate: GateChecks) -> str:
+        """What a table says under the name of one of its gates."""
+        worst = gate.worst
+        about = (
+            shorten(statement(worst), 300) if worst.value is None else "" if gate.is_split else worst.subject
+        )
+        said = [self._has_many_files and place(worst), about != worst.gate and about, *gate.remarks]
+        return " · ".join(text for text in said if text)
+
 
 def by_model(record: Record, gates: Iterable[GateChecks]) -> list[ModelResults]:
-    """The worst verdict first."""
+    """The worst verdict first and, of those that passed, the clean ones last."""
     models = {model.name: ModelResults(model, model.verdict) for model in record.models}
 
-    def named(name: str) -> ModelResults:
+    def named(name: str, verdict: Verdict | None = None) -> ModelResults:
         if name not in models:
-            models[name] = ModelResults(Model(name), "passed" if record.verdict == "passed" else None)
+            models[name] = ModelResults(Model(name), verdict)
         return models[name]
 
     for gate in gates:
-        model = named(gate.model)
+        model = named(gate.model, "passed" if record.verdict == "passed" else None)
         model.gates.append(gate)
         if gate.status in BLOCKING and model.verdict is None:
             model.verdict = "failed"
-    for kind in "not_run", "studies", "analyses":
+    for gate_not_run in record.not_run:
+        named(gate_not_run.model, "incomplete").not_run.append(gate_not_run)
+    for kind in "studies", "analyses", "inputs":
         for part in getattr(record, kind):
-            getattr(named(model_of(part)), kind).append(part)
-    # These alone make no model: one that was removed has no verdict to show.
-    for kind in "loosened", "inputs":
-        for part in getattr(record, kind):
-            if model_of(part) in models:
-                getattr(models[model_of(part)], kind).append(part)
-    return sorted(models.values(), key=lambda model: _WORST_FIRST.index(model.verdict))
+            # What a shared fixture loads is named after the fixture's file, where no gate is.
+            name = next(iter(models)) if len(models) == 1 and record.checks else model_of(part)
+            getattr(named(name if kind != "studies" else model_of(part)), kind).append(part)
+    for loosening in record.loosened:
+        # A model that was removed has no verdict to show.
+        if loosening.model in models:
+            models[loosening.model].loosened.append(loosening)
+    for model in models.values():
+        for gate in model.gates if model.analyses else ():
+            gate.example_nouns = nouns(model.analyses[0])
+    return sorted(models.values(), key=lambda model: (_WORST_FIRST.index(model.verdict), model.is_clean))
+
+
+def verdicts(models: Sequence[ModelResults]) -> str:
+    """`50 models: 2 failed, 48 passed`."""
+    counts = Counter(model.verdict for model in models if model.verdict)
+    return ": ".join(
+        filter(None, [counted(len(models), "model"), ", ".join(f"{n:,} {v}" for v, n in counts.items())])
+    )
+
+
+def reservations(record: Record, gates: Sequence[GateChecks]) -> str:
+    """What a pass leaves out, such as `, with 1 gate waived and 2 loosenings`."""
+    counts = Counter(gate.status for gate in gates)
+    found = [
+        f"{counted(counts[each], 'gate')} {each}" for each in ("waived", "warned", "skipped") if counts[each]
+    ]
+    found += [counted(len(loosenings(record)), "loosening")] if record.loosened else []
+    return f", with {listing(found)}" if found else ""
+
+
+def studies(models: Iterable[ModelResults]) -> list[tuple[ModelResults, int, Study]]:
+    """Each study with its model, and its place among that model's."""
+    return [(model, index, study) for model in models for index, study in enumerate(model.studies)]
+
+
+def excused(models: Iterable[ModelResults], analysis: Analysis) -> list[str]:
+    """The gates on these predictions that cannot block, which the advice on a cut-off therefore passes over."""
+    return [
+        gate.name
+        for model in models
+        if any((each.source, each.roc) == (analysis.source, analysis.roc) for each in model.analyses)
+        for gate in model.gates
+        if gate.worst.severity == "warn" or (gate.worst.waiver and gate.status != "failed")
+    ]
 
 
 def own_reasons(model: ModelResults, record: Record) -> list[str]:

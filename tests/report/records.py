@@ -1,15 +1,24 @@
 """Records like those the engine writes, from small to absurd."""
 
 import math
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from msgspec.structs import replace
 
-from pytest_modelgate.record import Check, Fingerprint, Loosening, Model, Record, RecordedInputs, Waiver
+from pytest_modelgate.record import (
+    Check,
+    Fingerprint,
+    Loosening,
+    Model,
+    Provenance,
+    Record,
+    RecordedInputs,
+    Waiver,
+)
 from pytest_modelgate.record import analysis as parts
 from pytest_modelgate.record import studies as kinds
 from pytest_modelgate.record.analysis import Score
-from pytest_modelgate.record.models import Base, NotRun
+from pytest_modelgate.record.models import Base, NotRun, PastRelease, Turnover
 
 AWKWARD = (
     '<script>alert(1)</script><img src="x.png"> [a](b) @octocat #12 :smile: $x$ `|\\| \x1b[31m\n::error::x'
@@ -284,6 +293,123 @@ def policy(allows_loosening=False):
         not_run=[NotRun("churn-it", "modelgate.yaml", "recall[1]")],
         base=Base("main", "3f" * 20, allows_loosening),
         loosened=[*loosened, Loosening("churn-de", "modelgate.yaml", "rows", None, "min: 500")],
+    )
+
+
+def released():
+    """A named model at its thirteenth release, with all that its card can hold."""
+    own = {"model": "churn"}
+    past = [
+        PastRelease(
+            at,
+            datetime(2026, 10, 1, 9, tzinfo=UTC) + timedelta(weeks=at),
+            "release-bot",
+            f"{at:02}ab" * 10,
+            2000 + 10 * at,
+            {"recall": 0.94 - 0.005 * at - 0.03 * (at == 7), "f1": 0.95 - 0.002 * at},
+            ["recall[1]"] * (at == 7),
+            ["f1[1]"] * (at == 9),
+        )
+        for at in range(1, 13)
+    ]
+    about = "Predicts which subscribers will leave within 30 days."
+    declined = {
+        "limits": {"max_regression": 0.01, "max_decline": 0.03},
+        "decline": 0.027,
+        "shared_rows": 1800,
+    }
+    read = [Fingerprint("model", "churn.onnx", {"churn.onnx": "c0ffee12" * 8}), *inputs()[0].fingerprints]
+    return record(
+        check(key="recall", **own),
+        compared(change=-0.005, key="f1", line=8, **declined, **own),
+        models=[
+            Model("churn", "failed", description=about, turnover=Turnover(1800, 200, 150, 12), releases=past)
+        ],
+        inputs=[RecordedInputs("modelgate.yaml", [*read, Fingerprint("truth", "labels", {}, 41)], **own)],
+        provenance=Provenance("0.2.0", "3f9a" * 10, True, "https://ci.example/runs/7", "release-bot"),
+        analyses=[replace(retrieval(), **own)],
+    )
+
+
+def retrieval():
+    """The analysis of a task that has only sections of its own."""
+    by_k = parts.Lines(
+        "k", "nDCG", [1, 3, 5, 10], {"model": [0.3, 0.35, 0.37, 0.39], "baseline": [0.3, None, 0.4, 0.42]}
+    )
+    words = parts.RowList(
+        2, ["said", "heard", "times"], [["their", "there", "12"], ["a long text " * 9, "b", "3"]]
+    )
+    sections = [
+        parts.Section("nDCG against k", "Higher is better.", lines=by_k),
+        parts.Section("Scores", histogram=histogram(["model", "baseline"]), unit="judge's score"),
+        parts.Section("Commonest wrong words", table=words),
+    ]
+    nouns = "query", "queries"
+    return parts.Analysis(
+        "modelgate.yaml",
+        "run.trec",
+        "ranking",
+        7000,
+        wrong=row_list(40),
+        sections=sections,
+        example_nouns=nouns,
+    )
+
+
+def long_name(index):
+    """Names that differ only at the end, in several scripts."""
+    stem = (
+        "electronics/computers/laptops/accessories/chargers_and_power_adapters/",
+        "家電・カメラ・周辺機器の付属品と消耗品",
+        "מוצרי חשמל ואביזרים נלווים ",
+        "Бытовая техника и электроника для дома ",
+    )
+    return f"{stem[index % 4]}{index}"
+
+
+def many_classes():
+    values = [round(0.99 - index / 1500, 4) for index in range(200)]
+    checks = [
+        check("recall[per-class]", "failed" if value < 0.9 else "passed", value, class_=long_name(at))
+        for at, value in enumerate(values)
+    ]
+    return record(
+        *checks, analyses=[analysis(200, long_name), replace(analysis(20, long_name, 12), source="top.csv")]
+    )
+
+
+def large_numbers():
+    scale = 1_234_567_890
+    fields = {"direction": "lower", "relative": True, "limits": {"max": 2.0 * scale, "max_regression": 0.05}}
+    numbers = {"value": 1.1 * scale, "interval": (1.01 * scale, 1.2 * scale), "reference": 1.0 * scale}
+    moved = {
+        "change": 0.1 * scale,
+        "change_interval": (0.01 * scale, 0.2 * scale),
+        "change_limit": 0.05 * scale,
+    }
+    checks = [
+        replace(compared(gate, slice=slice), **fields, **numbers, **moved)
+        for gate, slice in [("mae", None), *(("mae-by-region", {"region": each}) for each in REGIONS)]
+    ]
+    crowded = analysis(20)
+    crowded.classes.matrix.cells = [[77_777 * count for count in row] for row in crowded.classes.matrix.cells]
+    return record(*checks, analyses=[regression(), crowded])
+
+
+def many_models(count=50, gates=3, analysed=50):
+    """Every twelfth model fails."""
+    names = [f"services/retention/models/churn-{at:03}.modelgate.yaml" for at in range(count)]
+    checks = [
+        compared(f"f1[{gate}]", -0.05 if gate == at % 12 == 0 else 0.01, model=name, file=name, line=gate + 3)
+        for at, name in enumerate(names)
+        for gate in range(gates)
+    ]
+    return record(
+        *checks,
+        models=[Model(name, "passed" if at % 12 else "failed") for at, name in enumerate(names)],
+        analyses=[
+            replace(analysis(file=name), source=f"{at}.csv") for at, name in enumerate(names[:analysed])
+        ],
     )
 
 

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from pytest_modelgate.report.cells import cells, figure, span
 from pytest_modelgate.report.gates import by_gate
@@ -19,6 +20,36 @@ def test_a_number_on_its_limit_is_shown_as_the_limit():
     assert figure(0.8625, [0.8625]) == "0.8625"
     assert figure(0.89 - 0.9, [-0.01], signed=True) == "-0.01"
     assert span((1e-17, 0.2), signed=True) == "0 to +0.2"
+
+
+@pytest.mark.parametrize(
+    ("value", "reference", "shown"),
+    [
+        (0.89999, 0.9, ("0.89999", "0.9")),
+        (0.8996, 0.9004, ("0.8996", "0.9004")),
+        (2 / 3, 2 / 3, ("0.667", "0.667")),
+    ],
+)
+def test_a_value_reads_as_its_reference_only_if_they_are_equal(value, reference, shown):
+    row = cells(replace(compared(), value=value, reference=reference))
+    assert (row.value, row.reference) == shown
+
+
+def test_a_relative_limit_is_in_the_units_of_the_change_and_keeps_clear_of_it():
+    row = cells(
+        compared(
+            change=-0.1229, relative=True, limits={"max_regression": 0.1231 / 0.93}, change_limit=-0.1231
+        )
+    )
+    assert float(row.change) > float(row.change_limit.split()[1])
+
+
+def test_checks_made_in_a_loop_are_told_apart():
+    calls = [check(value=value, slice={"shop": shop}) for value in (0.7, 0.8) for shop in "ab"]
+    assert [(gate.name, gate.worst.value, len(gate.checks)) for gate in by_gate(calls)] == [
+        ("recall[1]", 0.7, 2),
+        ("recall[1] (call 2)", 0.8, 2),
+    ]
 
 
 def test_a_tiny_number_is_not_shown_as_its_limit():
@@ -62,7 +93,8 @@ def test_a_waiver_that_no_longer_excuses_says_so():
 def test_checks_are_ordered_by_status_then_by_distance_from_the_limit():
     loss = {"limits": {"max": 0.3}, "direction": "lower"}
     outcomes = [("passed", 0.1), ("skipped", None), ("failed", 0.4), ("passed", 0.29), ("failed", 0.7)]
-    (gate,) = by_gate([error("loss"), *(check("loss", status, value, **loss) for status, value in outcomes)])
+    checks = [check("loss", *each, slice={"shop": str(at)}, **loss) for at, each in enumerate(outcomes)]
+    (gate,) = by_gate([error("loss"), *checks])
     assert [each.value for each in gate.checks] == [0.7, 0.4, None, 0.29, 0.1, None]
     assert gate.status == "failed"
 
