@@ -11,7 +11,7 @@ from ..record.models import NotRun, PastRelease
 from ..record.studies import Study
 from ..text import counted, listing, shorten
 from .cells import LONGEST_NAME, loosening_text, model_of, nouns, place, statement
-from .gates import MISSED, GateChecks, tally
+from .gates import MISSED, GateChecks, misses, tally
 
 _WORST_FIRST = ("failed", "incomplete", None, "passed")
 
@@ -53,6 +53,14 @@ class ModelResults:
         """The first thing to know about it."""
         missed = (f"{gate.name}: {statement(gate.worst)}" for gate in self.gates if gate.status in MISSED)
         return next(iter([*missed, *own_reasons(self, record), *map(loosening_text, self.loosened[:1])]), "")
+
+    @cached_property
+    def misses(self) -> list[list[GateChecks]]:
+        return misses(self.gates)
+
+    @property
+    def split_gates(self) -> list[GateChecks]:
+        return [gate for gate in self.gates if gate.is_split]
 
     @property
     def all_gates(self) -> list[GateChecks | NotRun]:

@@ -1,7 +1,6 @@
 """What the HTML report has room for. Every model's checks come before any model's charts."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
@@ -17,6 +16,8 @@ from .models import ModelResults, by_model
 Item = TypeVar("Item")
 
 _MOST_LIMITS = 100
+# A larger run needs its room for the checks themselves.
+_MOST_CHECKS_WITH_CHARTS = 500
 # For what stands around a list: its heading, and the line that says how much was left out.
 _LIST_FRAME_BYTES = 700
 
@@ -35,10 +36,10 @@ class _Step(NamedTuple):
 
 
 _MOST_NEEDED_FIRST = (
-    _Step("gates.html", "missed", "gates", 0, 0.2),
+    _Step("missed.html", "missed", "misses", 0, 0.2),
     _Step("gates.html", "listed", "all_gates", 1, 0.9),
-    _Step("gates.html", "missed_checks", "gates", 2, 0.95),
-    _Step("gates.html", "passed_checks", "gates", 3, 0.95),
+    _Step("checks.html", "missed_checks", "split_gates", 2, 0.95),
+    _Step("checks.html", "passed_checks", "split_gates", 3, 0.95),
     _Step("card.html", "facts", "has_facts", 7, 0.7),
     _Step("studies.html", "studies", "studies", 5, 0.5),
     _Step("releases.html", "releases", "releases", 4, 0.5),
@@ -61,14 +62,13 @@ class PagePart(NamedTuple):
     is_listed: bool
 
 
-@dataclass
-class ModelSection:
+class ModelSection(NamedTuple):
     model: ModelResults
-    parts: list[PagePart] = field(default_factory=list)
+    parts: list[PagePart]
     #: The titles of the parts for which there was no room.
-    left_out: list[str] = field(default_factory=list)
+    left_out: list[str]
     #: The titles of the parts that the page has already, by the model that has them.
-    shown_under: dict[ModelResults, list[str]] = field(default_factory=dict)
+    shown_under: dict[ModelResults, list[str]]
 
 
 class Page:
@@ -81,6 +81,8 @@ class Page:
         bounds = dict.fromkeys(bound for gate in self.gates for bound in value_bounds(gate.worst))
         #: No figure of an analysis or a study may be rounded across one of these.
         self.limits = list(bounds)[:_MOST_LIMITS]
+        #: Whether gates that passed are drawn too.
+        self.has_charts = len(record.checks) <= _MOST_CHECKS_WITH_CHARTS
         self._anchors: dict[Hashable, str] = {}
         self._owners: dict[Hashable, ModelResults] = {}
 
@@ -109,7 +111,7 @@ class Page:
         return drawn, items[len(drawn) :]
 
     def sections(self, models: Sequence[ModelResults]) -> list[ModelSection]:
-        sections = list(map(ModelSection, models))
+        sections = [ModelSection(model, [], [], {}) for model in models]
         macros = cache(lambda name: self._jinja.get_template(name).make_module(self._context()))
         for step in _MOST_NEEDED_FIRST:
             kept = int((1 - step.share) * self._budget.left)
