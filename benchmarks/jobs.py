@@ -1,5 +1,6 @@
 """Each benchmark: its input files, our gate file, and a pandas + scikit-learn script for the same values."""
 
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -55,7 +56,8 @@ class Job:
             yaml.safe_dump({"predictions": first, **self.keys, "gates": self.gates})
         )
         reader = _READERS.get(Path(first).suffix, "pd.read_csv({})").format(repr(first))
-        imports = "import numpy as np\nimport pandas as pd\nfrom sklearn import metrics as m\n"
+        imports = "import numpy as np\nimport pandas as pd\n"
+        imports += "from sklearn import metrics as m\n" * bool(re.search(r"\bm\.", self.script))
         (folder / "script.py").write_text(f"{imports}df = {reader}\n{self.script}\n")
         (folder / "test_model.py").write_text(self.test)
 
@@ -100,6 +102,22 @@ def with_baseline(rows: int, regions: int, text_ids: bool = False) -> Job:
     gates = [{"metric": name, "max_regression": 0.05, "judge": "best_case", **by} for name in metrics]
     files = {"p.csv": frame, "b.csv": lambda: inputs.shuffled_baseline(frame())}
     return Job(files, gates, script, {"baseline": "b.csv"})
+
+
+def scored(rows: int) -> Job:
+    gates: Gates = [
+        {"metric": "mean", "column": "passed", "better": "higher", "max_regression": 0.01, "judge": "best_case"},
+        {"metric": "quantile", "column": "seconds", "at": 0.95, "max": 9},
+    ]
+    script = (
+        "df = df.merge(pd.read_json('b.jsonl', lines=True), on='id', suffixes=('', '_old'), validate='1:1')\n"
+        "print(df.passed.mean(), df.passed_old.mean(), df.seconds.quantile(0.95))"
+    )
+    files = {
+        "p.jsonl": lambda: inputs.scored(rows, 0),
+        "b.jsonl": lambda: inputs.scored(rows, 1).sample(fraction=1, shuffle=True, seed=1),
+    }
+    return Job(files, gates, script, {"task": "scored", "baseline": "b.jsonl"})
 
 
 def slices(rows: int, count: int) -> Job:
@@ -255,6 +273,7 @@ GROUPS: dict[str, dict[str, Job]] = {
         "regression, 10,000 rows": regression(10 * K),
         "regression, 1M rows": regression(M),
         "regression, 10M rows": regression(10 * M),
+        "scored, two JSON Lines files with an unused text, 1M rows": scored(M),
     },
     "interfaces": {
         f"{title}, {rows:,} rows": job

@@ -46,6 +46,11 @@ GATE_FILES = [
 @pytest.mark.parametrize(("page", "text"), GATE_FILES)
 def test_a_gate_file_runs(run, page, text):
     inputs = spec.parse_gate_file(text.encode(), "modelgate.yaml").inputs
+    if page.name == "scored.md":
+        files = {each.name: each.read_text() for each in (ROOT / "examples/agent").glob("*.csv")}
+        assert text == (ROOT / "examples/agent/modelgate.yaml").read_text()
+        assert run(text, files).record["verdict"] == "passed"
+        return
     files = {inputs.model: "weights"} if inputs.model else {}
     for number, source in enumerate(inputs.sources.values()):
         if source.path:

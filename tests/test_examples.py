@@ -25,7 +25,7 @@ def example(run, pytester):
     return example
 
 
-@pytest.mark.parametrize("name", ["breast_cancer", "digits", "fraud", "multilabel", "regression"])
+@pytest.mark.parametrize("name", ["agent", "breast_cancer", "digits", "fraud", "multilabel", "regression"])
 def test_the_script_saves_what_is_committed(tmp_path, name):
     runpy.run_path(str(shutil.copy(EXAMPLES / name / "predict.py", tmp_path)))
     files = sorted(path.relative_to(tmp_path) for path in tmp_path.rglob("*.csv"))
@@ -67,7 +67,7 @@ def test_the_studies_of_digits(example):
     assert studies["robustness[accuracy]"]["distortions"][0]["name"] == "shifted"
 
 
-@pytest.mark.parametrize("name", ["multilabel", "regression"])
+@pytest.mark.parametrize("name", ["agent", "multilabel", "regression"])
 def test_other_tasks_pass(example, name):
     assert example(name).record["verdict"] == "passed"
 

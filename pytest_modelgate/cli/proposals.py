@@ -13,7 +13,7 @@ import numpy as np
 from .. import spec
 from ..data import Dataset, View
 from ..errors import ModelgateError
-from ..explain.overview import LEVEL
+from ..explain.overview import LEVEL, good_sign
 from ..judge.gates import Judging
 from ..judge.measurement import Measurement, read, read_whole
 from ..judge.plan import Plan
@@ -84,6 +84,8 @@ def _noting(left_out: dict[str, list[str]], title: str) -> Iterator[None]:
 
 
 def _title(keys: Keys) -> str:
+    if "column" in keys:
+        return f"{keys['metric']} of {keys['column']}"
     return f"{keys['metric']} per class" if keys.get("per_class") else str(keys["metric"])
 
 
@@ -101,11 +103,11 @@ def _check_measurable(dataset: Dataset, keys: Keys, source: str) -> None:
 
 
 def _sign(dataset: Dataset, keys: Keys) -> int:
-    return 1 if dataset.metric(keys["metric"]).direction == "higher" else -1
+    return good_sign(dataset, msgspec.convert(keys, spec.Gate))
 
 
 def _is_unbounded(dataset: Dataset, keys: Keys) -> bool:
-    return dataset.metric(keys["metric"]).range[1] == math.inf
+    return Plan(dataset, msgspec.convert(keys, spec.Gate)).metric.range[1] == math.inf
 
 
 def _worst(dataset: Dataset, keys: Keys, of: str) -> Measurement:
@@ -204,12 +206,17 @@ def _constant_passes(dataset: Dataset, keys: Keys) -> bool:
         return False
 
 
+def _needs_scores(dataset: Dataset, keys: Keys) -> bool:
+    needs = dataset.metric(keys["metric"]).needs
+    return bool(needs) and "labels" not in needs
+
+
 def _comparisons(dataset: Dataset, measures: list[Keys], left_out: dict[str, list[str]]) -> list[Proposal]:
     """The first two metrics of the labels, and the first of the scores, that both models have."""
     of_labels: list[Proposal] = []
     of_scores: list[Proposal] = []
     for keys in measures:
-        chosen, most = (of_labels, 2) if "labels" in dataset.metric(keys["metric"]).needs else (of_scores, 1)
+        chosen, most = (of_scores, 1) if _needs_scores(dataset, keys) else (of_labels, 2)
         if len(chosen) < most and not keys.get("per_class"):
             with _noting(left_out, f"the change in {_title(keys)}"):
                 _check_measurable(dataset, keys, "baseline")

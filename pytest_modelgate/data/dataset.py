@@ -1,13 +1,18 @@
 """Every set of a gate file, read, checked and paired, as samples for the metrics."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..errors import ModelgateError
 from ..spec import Gate, Inputs, Measure, Threshold, Where
 from ..stats import Metric, Need, Sample, Task, find_metric, find_task
+from ..stats.column_values import ColumnRequest, ColumnValues
 from .examples import Examples, Partition
+from .fingerprints import model_files
+from .measured import read_trials
 from .outputs import Outputs
 from .pairing import check_not_shuffled
 from .recent import Recent
@@ -30,6 +35,8 @@ class View:
     weighted: bool = True
     where: Where | None = None
     by: list[str] = field(default_factory=list)
+    #: In place of the model's answers.
+    column: ColumnRequest | None = None
 
 
 #: The usual views of a whole set.
@@ -62,6 +69,10 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     #: Those that it was loaded for.
     measures: Sequence[Measure] = ()
+    #: What the path of the model starts from.
+    folder: Path = Path()
+    #: As in `Decoded`.
+    unmixed: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._references: set[str] = set()
@@ -90,18 +101,33 @@ class Dataset:
         return metric
 
     def metric_of(self, keys: Measure) -> Metric[Any]:
-        """With the direction that the keys give it."""
-        metric = self.metric(keys.metric)
-        return replace(metric, direction=keys.better) if keys.better else metric
+        """A column's good direction is `better`, or else the side that a lone limit leaves open."""
+        metric, better = self.metric(keys.metric), keys.better
+        if "better" not in metric.optional:
+            return metric
+        if not better and isinstance(keys, Gate) and (keys.min is None) != (keys.max is None):
+            better = "lower" if keys.min is None else "higher"
+        return replace(metric, direction=better)
+
+    def model_bytes(self) -> int:
+        assert self.inputs.model is not None
+        return sum(file.stat().st_size for file in model_files(self.inputs.model, self.folder))
 
     def view(self, keys: Measure) -> View:
-        metric = self.metric(keys.metric)
+        metric = self.metric_of(keys)
+        column = ColumnRequest(keys.column, metric.direction, keys.on_error, metric.reads == "failures")
         weighted = keys.weighted is not False and metric.takes_weights
         by = keys.slice_columns if isinstance(keys, Gate) else []
-        return View(metric.needs, keys.threshold, weighted, keys.where, by)
+        return View(
+            metric.needs, keys.threshold, weighted, keys.where, by, column if metric.reads_column else None
+        )
 
     def can_show(self, name: str, view: View) -> bool:
         """Whether the set has what the view needs."""
+        if view.column:
+            with suppress(ModelgateError):
+                return bool(self.whole(name, view))
+            return False
         return all(map(self.outputs[name].has, view.needs))
 
     def is_weighted(self, name: str) -> bool:
@@ -121,6 +147,15 @@ class Dataset:
         for need in set(view.needs) - {"labels"}:
             outputs.require(need)
         rows = examples.rows if view.weighted else examples.unweighted
+        if column := view.column:
+            if self.is_merged:
+                raise ModelgateError(
+                    "a column of each row cannot be measured on Spark, which merges the rows: save that column to a "
+                    "file, and give it a gate file of its own"
+                )
+            return self._wholes.get(
+                self._key(name, view), lambda: ColumnValues.of(read_trials(outputs.source, column), rows)
+            )
         return self._wholes.get(
             self._key(name, view), lambda: outputs.sample(examples.truth, rows, view.needs, view.threshold)
         )
@@ -148,7 +183,9 @@ class Dataset:
         whole, outputs = self.whole(name, view), self.outputs[name]
         if not whole.rows.total:
             raise ModelgateError("every row has a weight or count of zero")
-        constant = outputs.constant(whole, view.threshold)
+        constant = (
+            whole.constant_like(whole, False) if view.column else outputs.constant(whole, view.threshold)
+        )
         # Its answer is the same in every row, so its first rows serve for any others.
         return [
             replace(constant.take(slice(each.rows.length), each.rows), truth=each.truth) for each in samples
@@ -157,7 +194,7 @@ class Dataset:
     def check_reference(self, name: str, view: View) -> None:
         """Refuse to compare with a set that seems to have been misread."""
         key = self._key(name, view)
-        if key not in self._references:
+        if key not in self._references and not view.column:
             whole, outputs = self.whole(name, view), self.outputs[name]
             step = 1 + whole.rows.length // _ROWS_LOOKED_AT if whole.rows.count is None else 1
             some = whole.take(slice(None, None, step))
@@ -170,4 +207,4 @@ class Dataset:
 
     def _key(self, name: str, view: View) -> str:
         arrays = sorted({need == "labels" for need in view.needs})
-        return repr((name, arrays, view.threshold, view.weighted and self.is_weighted(name)))
+        return repr((name, arrays, view.column, view.threshold, view.weighted and self.is_weighted(name)))

@@ -16,7 +16,7 @@ from .examples import Examples
 from .outputs import Decoded
 from .pairing import check_copies, check_same, pair_all
 from .selection import select_rows
-from .sources import Opener, open_sources
+from .sources import Opener, open_sources, without_truth
 from .splits import mixed_splits, split_columns
 
 # Floats count exactly up to about here.
@@ -33,19 +33,27 @@ def load(
 ) -> Dataset:
     """`objects` are the values of fixtures. The columns that `measures` name are read in the same pass."""
     extras = [*inputs.features, *columns_named_by(measures)]
-    sources = open_sources(inputs, folder, objects, extras, may_lack_baseline, opener)
-    dataset = assemble(sources, inputs, [*extras, *split_columns(sources.values())])
+    measured = measured_columns(measures)
+    sources = open_sources(inputs, folder, objects, [*extras, *measured], may_lack_baseline, opener)
+    if not any("truth" in source.roles for source in sources.values()):
+        inputs = without_truth(inputs)
+    dataset = assemble(sources, inputs, [*extras, *split_columns(sources.values())], measured)
     dataset.mixed_splits = mixed_splits(dataset.examples.sources)
-    dataset.measures = list(measures)
+    dataset.measures, dataset.folder = list(measures), folder
     return dataset
 
 
-def assemble(sources: dict[str, SourceColumns], inputs: Inputs, extras: Collection[str] = ()) -> Dataset:
+def assemble(
+    sources: dict[str, SourceColumns],
+    inputs: Inputs,
+    extras: Collection[str] = (),
+    measured: Collection[str] = (),
+) -> Dataset:
     task = find_task(inputs.task)
     kinds = {**SHARED_ROLES, **task.roles}
     shared = [sources[name] for name in ("truth", "predictions") if name in sources]
     for source in sources.values():
-        source.read(kinds, extras if source in shared or not source.spec.paired else ())
+        source.read(kinds, extras if source in shared or not source.spec.paired else (), measured)
     notes = select_rows(sources.values())
     for source in sources.values():
         task.form_examples(source)
@@ -63,7 +71,7 @@ def assemble(sources: dict[str, SourceColumns], inputs: Inputs, extras: Collecti
         source.name: examples if source.spec.paired else _examples([source], decoded)
         for source in decoded.outputs
     }
-    return Dataset(inputs, decoded.vocabulary, outputs, examples_of, notes=notes)
+    return Dataset(inputs, decoded.vocabulary, outputs, examples_of, notes=notes, unmixed=decoded.unmixed)
 
 
 def columns_named_by(measures: Iterable[Measure]) -> list[str]:
@@ -73,6 +81,10 @@ def columns_named_by(measures: Iterable[Measure]) -> list[str]:
         if isinstance(measure, Gate):
             names.extend(measure.slice_columns)
     return list(dict.fromkeys(names))
+
+
+def measured_columns(measures: Iterable[Measure]) -> list[str]:
+    return list(dict.fromkeys(measure.column for measure in measures if measure.column))
 
 
 def _examples(sources: list[SourceColumns], decoded: Decoded) -> Examples:

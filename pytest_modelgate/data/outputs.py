@@ -98,6 +98,8 @@ class Decoded:
     truth: dict[SourceColumns, Array]
     outputs: Mapping[SourceColumns, Outputs]
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    #: Columns whose values a check must not mix unasked, each with what it tells apart.
+    unmixed: Mapping[str, str] = field(default_factory=dict)
 
 
 def models(sources: list[SourceColumns]) -> list[SourceColumns]:

@@ -228,6 +228,7 @@ def _columns_in_use(source: SourceColumns) -> list[str]:
     bindings = [binding for role, binding in source.roles.items() if role in ("truth", "count", *MODEL_ROLES)]
     return [
         *(name for binding in bindings for name in binding.columns),
+        *filter(source.is_measured, source.table.columns),
         *map(DEFAULTS.__getitem__, MODEL_ROLES),
     ]
 

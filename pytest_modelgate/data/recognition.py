@@ -24,6 +24,8 @@ class SavedFile:
     given: dict[str, Any]
     #: Opens it, given further keys such as `format`. Raises `ModelgateError`.
     open: Callable[..., Table]
+    #: What `--measure` asks for.
+    measured: list[MetricChoice] = field(default_factory=list)
 
     @cached_property
     def start(self) -> bytes:

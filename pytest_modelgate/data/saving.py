@@ -2,7 +2,7 @@
 
 import gzip
 import io
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -13,11 +13,14 @@ from ..errors import ModelgateError
 from ..redaction import shown
 from ..spec import Measure, Source
 from ..stats import Array
+from ..stats.column_values import ColumnRequest
 from ..tables import fold
 from ..tables.formats import format_by_name
+from .columns import SourceColumns
 from .dataset import Dataset
-from .load import columns_named_by
-from .roles import DEFAULTS, column_names, named_roles
+from .load import columns_named_by, measured_columns
+from .measured import read_trials
+from .roles import DEFAULTS, OWN_DEFAULTS, Named, column_names, find_column, named_roles
 from .spelling import rename
 
 
@@ -57,7 +60,42 @@ def as_baseline(dataset: Dataset, spec: Source, measures: Collection[Measure]) -
     for name, column in (entry for columns in roles.values() for entry in columns.items()):
         table.setdefault(fold(name), column.alias(name))
     first = [fold(name) for role in ("id", "truth") for name in roles.get(role, ())]
-    return outputs.laid_out(pl.DataFrame([table[name] for name in dict.fromkeys([*first, *table])]), spec)
+    columns = [table[name] for name in dict.fromkeys([*first, *table])]
+    return outputs.laid_out(_with_measured(columns, outputs.source, OWN_DEFAULTS | named, measures), spec)
+
+
+def _with_measured(
+    columns: list[pl.Series], source: SourceColumns, named: Mapping[str, Named], measures: Collection[Measure]
+) -> pl.DataFrame:
+    """With the columns that gates measure and, if those have trials, one row for each trial."""
+    names = [name for name in measured_columns(measures) if find_column(source.table, name)]
+    trials = {name: read_trials(source, ColumnRequest(name), is_checked=False) for name in names}
+    own = [pl.Series(name, each.values) for name, each in trials.items()]
+    if "error" in source.roles and isinstance(name := named["error"], str):
+        trials[name] = read_trials(source, ColumnRequest(None))
+        # Not the error's own text, which may quote a prompt.
+        own.append(pl.Series(name, trials[name].has_failed).replace_strict({True: "failed", False: None}))
+    if "repeat" in source.roles and trials:
+        some = next(iter(trials.values()))
+        examples = np.arange(source.length).repeat(np.diff(some.starts, append=len(some.values)))
+        columns = [column.gather(examples) for column in columns]
+        name = named["repeat"] or OWN_DEFAULTS["repeat"]
+        columns.append(pl.Series(str(name), np.arange(len(examples)) - some.starts[examples]))
+    return pl.DataFrame(
+        list({fold(column.name): column for column in reversed([*columns, *own])}.values())[::-1]
+    )
+
+
+def check_same_columns(dataset: Dataset, measures: Collection[Measure]) -> None:
+    """Refuse a baseline that was saved from the predictions, and does not give their measured columns back."""
+    sources = [dataset.outputs[name].source for name in ("predictions", "baseline")]
+    for name in measured_columns(measures):
+        if find_column(sources[0].table, name):
+            own, copy = (
+                read_trials(source, ColumnRequest(name), is_checked=False).values for source in sources
+            )
+            if own.shape != copy.shape or not np.allclose(own, copy, equal_nan=True):
+                raise ModelgateError(f"its column {name} would differ; give baseline no role for that column")
 
 
 def _scores(dataset: Dataset, spec: Source) -> Array | None:
@@ -86,7 +124,8 @@ def write_table(table: pl.DataFrame, path: Path, spec: Source) -> None:
             buffer = io.BytesIO(_encoded(buffer.getvalue().decode(), spec.encoding))
     else:
         raise ModelgateError(
-            f"a baseline is written as CSV, TSV, Parquet, Arrow or JSON, and {shown(spec.path or '')} is none of them"
+            f"a baseline is written as CSV, TSV, Parquet, Arrow or JSON, and {shown(spec.path or '')} is none of them: "
+            "to promote to a new file, pass --to FILE"
         )
     is_gzipped = (spec.path or "").lower().endswith((".gz", ".gzip"))
     path.write_bytes(gzip.compress(buffer.getbuffer(), 6, mtime=0) if is_gzipped else buffer.getbuffer())

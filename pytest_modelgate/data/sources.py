@@ -4,10 +4,13 @@ from collections.abc import Callable, Collection, Mapping
 from os import PathLike, fspath
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ..errors import ModelgateError
 from ..files import identity
-from ..spec import Inputs, Source
-from ..stats import find_task
+from ..spec import Document, Inputs, Source
+from ..stats import find_metric, find_task, task_for
+from ..stats.metric import ROWS
 from ..stats.task import SHARED_ROLES
 from ..tables import MissingSource, Table, fold, local_files, open_table, wrap_table
 from ..text import listing
@@ -38,6 +41,16 @@ def location(spec: Source, objects: Mapping[str, object]) -> str | None:
     return str(fspath(given)) if isinstance(given, str | PathLike) else None
 
 
+class _LacksRole(ModelgateError):
+    """A source has no truth, or no output of a model."""
+
+
+def without_truth(inputs: Inputs) -> Inputs:
+    return (
+        inputs if "truth" not in find_task(inputs.task).roles else replace(inputs, task=task_for("none").name)
+    )
+
+
 def open_sources(
     inputs: Inputs,
     folder: Path,
@@ -45,6 +58,31 @@ def open_sources(
     extras: Collection[str],
     may_lack_baseline: bool,
     opener: Opener = open_table,
+) -> dict[str, SourceColumns]:
+    """If no gate of the file needs a truth, sources that lack one are opened as those of the task without it."""
+    try:
+        return _open_all(inputs, folder, objects, extras, may_lack_baseline, opener)
+    except _LacksRole:
+        if not isinstance(inputs, Document) or inputs.truth is not None:
+            raise
+        metrics = [
+            find_metric(find_task(inputs.task), each.metric) for each in (*inputs.gates, *inputs.studies)
+        ]
+        # A gate on `rows` alone is more likely a gate file under way than all that is wanted.
+        if not all(each and not each.needs_truth for each in metrics) or all(
+            each is ROWS for each in metrics
+        ):
+            raise
+    return _open_all(without_truth(inputs), folder, objects, extras, may_lack_baseline, opener)
+
+
+def _open_all(
+    inputs: Inputs,
+    folder: Path,
+    objects: Mapping[str, object],
+    extras: Collection[str],
+    may_lack_baseline: bool,
+    opener: Opener,
 ) -> dict[str, SourceColumns]:
     sources = {}
     for name, spec in inputs.sources.items():
@@ -165,7 +203,7 @@ def _check_found(roles: Collection[str], holders: list[SourceColumns]) -> None:
 
 def _check_has_truth(source: SourceColumns) -> None:
     if "truth" not in source.roles:
-        raise _no_role(source, "true labels", "y_true", "truth")
+        raise _lacking(_no_role(source, "true labels", "y_true", "truth"))
 
 
 def _has_as_named(source: SourceColumns, role: str) -> bool:
@@ -175,6 +213,10 @@ def _has_as_named(source: SourceColumns, role: str) -> bool:
     if source.table.unnamed or not wanted:
         return True
     return list(map(fold, source.roles[role].columns)) == list(map(fold, column_names(wanted)))
+
+
+def _lacking(error: ModelgateError) -> _LacksRole:
+    return _LacksRole(str(error), *error.remedies)
 
 
 def _no_role(source: SourceColumns, what: str, default: str, role: str) -> ModelgateError:
@@ -195,7 +237,7 @@ def _no_role(source: SourceColumns, what: str, default: str, role: str) -> Model
 def _settle_model(source: SourceColumns, sources: dict[str, SourceColumns]) -> None:
     """See that the source has a model's output, and that it is not the truth or another model in disguise."""
     if not any(role in source.roles for role in MODEL_ROLES):
-        raise _no_role(source, "the model's output", "y_pred", "predicted")
+        raise _lacking(_no_role(source, "the model's output", "y_pred", "predicted"))
     if source.spec.labels and "predicted" not in source.roles:
         raise source.error(
             "labels renames predicted labels, and this has none; for scores, map each class to its column"

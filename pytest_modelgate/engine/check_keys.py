@@ -29,6 +29,7 @@ def _measure(gate: Gate) -> dict[str, Any]:
     parts = {field.encode_name: getattr(gate, field.name) for field in msgspec.structs.fields(Measure)}
     return parts | {
         "of": gate.of,
+        "better": None,
         "classes": sorted(gate.classes) if gate.classes and gate.average else None,
         "weighted": False if gate.weighted is False else None,
         # The other set belongs to the limit, unless the metric itself compares two sets.

@@ -42,6 +42,9 @@ class Evaluation:
 
     def _judge(self, placed: Placed[Gate]) -> list[Check]:
         """Never empty. Bad input is a check with the status `error`."""
+        if not self.dataset.measures:
+            # A Python test names its measures only after it has loaded the data.
+            self.dataset.measures = [placed.keys]
         try:
             judging = Judging(placed, self.dataset, self.may_lack_baseline)
             self._capacities[repr(placed)] = judging.selection.capacities
@@ -61,6 +64,11 @@ class Evaluation:
                 with optional("a hint"):
                     judged.check.details += hints(Miss(judging, judged.check, judged.measurement))
         is_about_errors = judging.gate.of == "predictions" and judging.plan.metric.direction is not None
+        if judging.plan.metric.reads != "answers":
+            loss = self.dataset.task.loss_measure(self.dataset) or {}
+            is_about_errors &= (
+                judging.plan.metric.reads == "column" and loss.get("column") == judging.gate.column
+            )
         if missed and missed[0].check.status == "failed" and is_about_errors and self.weak_slices:
             missed[0].check.details.append(self._weakest_slice(judging.plan.against == "baseline"))
 

@@ -50,6 +50,21 @@ class Miss:
             return self.worst_rows("largest errors", errors)
         return self.worst_rows("errors grew most", self.target.sample.rise_over(before))
 
+    def worst_values(self) -> str:
+        """For a metric of a column."""
+        sample, before, direction = self.target.sample, self.model_before(), self.plan.metric.direction
+        if before is not None:
+            return self.worst_rows("got worse", sample.rise_over(before))
+        if self.plan.metric.reads == "failures":
+            return self.first_rows("failed", sample.labels > 0)
+        is_too_high = "max" in self.check.missed or ("min" not in self.check.missed and direction == "lower")
+        badness = sample.labels * (1 if is_too_high else -1)
+        distances = badness - badness.min()
+        count = sample.measured_rows.count
+        return self.worst_rows(
+            "highest" if is_too_high else "lowest", distances * (count is None or count > 0)
+        )
+
     def first_rows(self, title: str, is_meant: Array) -> str:
         rows = rows_with(is_meant, self.target.sample.rows)
         return self._line(title, rows[:_NAMED], len(rows))
@@ -74,18 +89,19 @@ _FOUR_IN_FIVE = 0.6
 
 
 def hints(miss: Miss) -> list[str]:
-    check, task = miss.check, miss.plan.dataset.task
+    check, task, of_column = miss.check, miss.plan.dataset.task, miss.plan.metric.reads_column
+    if miss.plan.metric.reads == "model":
+        return []
+    tally = None if of_column else task.tally(miss)
     lines = [
-        ". ".join(
-            filter(
-                None, [task.tally(miss) or counted(check.rows or 0, *task.example_nouns), _interval(check)]
-            )
-        )
+        ". ".join(filter(None, [tally or counted(check.rows or 0, *task.example_nouns), _interval(check)]))
     ]
     if check.status == "warned" and check.judge == "best_case" and check.severity == "block":
         return [*lines, "the interval still reaches the limit, so this may be noise"]
     if check.judge == "worst_case":
         lines.append(rows_to_settle(miss))
+    if of_column:
+        return list(filter(None, [*lines, miss.worst_values()]))
     if not miss.plan.dataset.is_merged:
         lines += task.rows_at_fault(miss)
     if check.rounding:

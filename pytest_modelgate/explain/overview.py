@@ -20,7 +20,7 @@ LEVEL = 0.95
 
 
 def good_sign(dataset: Dataset, keys: Measure) -> int:
-    return 1 if dataset.metric(keys.metric).direction == "higher" else -1
+    return 1 if dataset.metric_of(keys).direction == "higher" else -1
 
 
 def score(measurement: Measurement) -> Score:
@@ -84,6 +84,9 @@ def _constant(plan: Plan) -> float | None:
 def constant_would_pass(dataset: Dataset, gates: Sequence[Placed[Gate]]) -> bool:
     """Gates on other sets have no say."""
     own = [placed for placed in gates if placed.keys.of == "predictions"]
+    if any(dataset.metric(placed.keys.metric).reads != "answers" for placed in own):
+        # It has no latency or size, so only the gates on answers can be tried.
+        own = [placed for placed in own if dataset.metric(placed.keys.metric).needs]
     # A label metric is the quickest to show that it would not.
     own.sort(key=lambda placed: dataset.metric(placed.keys.metric).formula is None)
     has_rows = dataset.examples.rows.total > 0

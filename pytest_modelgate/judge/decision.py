@@ -51,7 +51,7 @@ def check_both_sides(gate: Gate, measurement: Measurement) -> None:
     if (
         metric.direction is None
         and metric.range[0] < 0
-        and not metric.is_custom
+        and not (metric.is_custom or metric.reads_column)
         and (gate.min is None) != (gate.max is None)
     ):
         limit, other = (gate.max, "min") if gate.min is None else (gate.min, "max")

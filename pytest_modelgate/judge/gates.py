@@ -163,12 +163,14 @@ class Judging:
             cause, *trace = str(error).splitlines()
             check.status, check.details = "error", trace
             check.message = f"{messages.title(check)} is undefined: {cause}"
-            if self.gate.by and not self.gate.min_rows:
+            if self.gate.by and not (self.gate.min_rows or self.plan.view.column):
                 check.details.append("min_rows skips the slices that are too small to judge")
             return
         judged.measurement, check.value, check.interval = measurement, of_value.value, of_value.interval
         check.confidence = level if check.interval else None
         check.rounding = sum(measurement.rounding) or None
+        if measurement.shared:
+            check.shared_rows = measurement.shared.target.sample.measured_rows.number()
         for claim in of_change:
             check.reference, check.change, check.change_interval = (
                 measurement.reference,
@@ -182,6 +184,10 @@ class Judging:
         check_both_sides(self.gate, measurement)
         decide(check, self.gate, claims)
         check.message = messages.outcome(check)
+        if remark := target.sample.remark():
+            check.details.append(remark)
+        if target.other and (remark := target.other.remark()):
+            check.details.append(f"for {check.against}, {remark}")
         if self.lacks_baseline:
             check.details.append("the limit on the change was skipped, as there is no baseline")
 

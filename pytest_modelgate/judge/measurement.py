@@ -22,6 +22,8 @@ class Measurement:
     other: Estimate | None
     #: The most by which rounded scores can have moved the value, and the other set's.
     rounding: tuple[float, float] = (0.0, 0.0)
+    #: Where either model skipped examples, both on those that neither did. It gives the reference and the change.
+    shared: "Measurement | None" = None
 
     @property
     def value(self) -> float:
@@ -30,10 +32,12 @@ class Measurement:
     @property
     def reference(self) -> float:
         assert self.other is not None
-        return self.other.value
+        return self.shared.reference if self.shared else self.other.value
 
     @property
     def change(self) -> float:
+        if self.shared:
+            return self.shared.change
         return settled(self.value - self.reference, [0.0], self.size)
 
     @property
@@ -45,7 +49,7 @@ class Measurement:
     def _spreads(self) -> tuple[Spread, Spread | UnpairedSpread | None]:
         # Whatever may be taken as proof that a limit is met must allow for an unseen disaster.
         is_cautious = not isinstance(self.plan.keys, Gate) or self.plan.keys.judge == "worst_case"
-        if self.other is None:
+        if self.other is None or self.shared:
             return self.estimate.spread(is_cautious), None
         return self.estimate.spreads(self.other, self.plan.is_paired, is_cautious)
 
@@ -56,7 +60,7 @@ class Measurement:
 
     @property
     def change_spread(self) -> Spread | UnpairedSpread:
-        spread = self._spreads[1]
+        spread = (self.shared or self)._spreads[1]
         assert spread is not None
         return spread
 
@@ -72,6 +76,8 @@ class Measurement:
         )
 
     def change_interval(self, confidence: float, times: float = 1) -> Interval:
+        if self.shared:
+            return self.shared.change_interval(confidence, times)
         below, above = _margins(self.change_spread, confidence, times)
         low, high = self.plan.metric.range
         own = max(self.change - below, low - high), min(self.change + above, high - low)
@@ -119,9 +125,15 @@ def read(plan: Plan, target: CheckTarget) -> Measurement:
     if target.other is None:
         raise Undefined(f"{plan.against} has no such rows")
     try:
-        return Measurement(plan, target, estimate, measure(plan.metric, target.other, target.args))
+        measurement = Measurement(plan, target, estimate, measure(plan.metric, target.other, target.args))
     except Undefined as error:
         raise Undefined(f"for {plan.against}, {error}") from None
+    if plan.is_paired and (samples := target.sample.shared_with(target.other)):
+        own, others = (measure(plan.metric, sample, target.args) for sample in samples)
+        measurement.shared = Measurement(
+            plan, replace(target, sample=samples[0], other=samples[1]), own, others
+        )
+    return measurement
 
 
 def read_whole(

@@ -71,15 +71,18 @@ def _of_change(check: Check, key: str) -> str:
     limit = check.limits[key]
     amount = f"{exact(limit * 100)}%" if check.relative else exact(limit)
     wanted = f"the {amount} {'regression allowed' if key == 'max_regression' else 'improvement required'}"
-    before, after = number(check.reference, [check.value]), number(check.value, [check.reference])
+    value = check.value if check.shared_rows is None else check.reference + check.change
+    before, after = number(check.reference, [value]), number(value, [check.reference])
     against = "the constant model" if check.against == "trivial" else check.against
     other = "" if against == "baseline" else f" ({against})"
     if not check.change:
-        moved = f"is unchanged at {number(check.value)}{other}"
+        moved = f"is unchanged at {number(value)}{other}"
     else:
         verb = "rose" if check.change > 0 else "fell"
         size = number(abs(check.change), [abs(check.change_limit)])
         moved = f"{verb} from {before}{other} to {after}, by {size}"
+    if check.shared_rows is not None:
+        moved += f" on the {check.shared_rows:,} that both have"
     if not check.missed:
         return f"{moved}, which meets {wanted}"
     beyond = f"{'more than' if key == 'max_regression' else 'short of'} {wanted}"

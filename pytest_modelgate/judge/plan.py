@@ -7,10 +7,13 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from ..data import Dataset, Partition, SliceKey, View, identity
+from ..data import Dataset, Outputs, Partition, SliceKey, View, identity
+from ..data.columns import holders_of
 from ..errors import ModelgateError
-from ..spec import Gate, Measure, describe_parameters, describe_where
+from ..spec import Gate, Measure, describe_parameters, describe_where, flow
 from ..stats import MetricArgs, Sample
+from ..stats.column_values import ColumnValues
+from ..stats.metric import UNIT
 from ..text import exact
 
 MOST_CHECKS = 100_000
@@ -46,6 +49,7 @@ class Plan:
         self.is_weighted = self.view.weighted and dataset.is_weighted(self.rows_of)
         self._check_meaningful()
         others, self.is_paired = self._others(len(samples))
+        self._settle_scale([samples[0], *filter(None, others[:1])])
         self.args = args = self._args()
         self._check_size(samples)
         self.targets = [
@@ -101,6 +105,39 @@ class Plan:
         )
         return constant
 
+    def _settle_scale(self, samples: list[Sample]) -> None:
+        """A column has no range of its own, so its values must show when it is a share."""
+        columns = [each.trials for each in samples if isinstance(each, ColumnValues)]
+        if self.metric.reads != "column" or not isinstance(self.keys, Gate):
+            return
+        if all(each.is_binary for each in columns):
+            self.metric = replace(self.metric, range=UNIT)
+        allowed = self.keys.max_regression or 0
+        is_share = all(((each.usable >= 0) & (each.usable <= 1)).all() for each in columns if allowed >= 1)
+        if allowed >= 1 and is_share and self.metric.direction == "higher":
+            raise ModelgateError(
+                f"{self.keys.column} runs from 0 to 1, so max_regression: {exact(allowed)} could not fail; "
+                f"for {exact(allowed)}%, write {exact(allowed / 100)}"
+            )
+
+    def _check_unmixed(self) -> None:
+        view, examples = self.view, self.dataset.examples_of[self.rows_of]
+        named = {name.casefold() for name in (*(view.where or ()), *view.by)}
+        for column, what in self.dataset.unmixed.items():
+            if column.casefold() not in named and holders_of(column, examples.sources):
+                apart = examples.partition(view.where, [*view.by, column])
+                if len(apart.keys) > len(self.partition.keys):
+                    raise ModelgateError(
+                        f"by column {column}, the rows are of several {what}: give the source "
+                        f"where: {flow({column: apart.keys[0][column]})} or the like, or the gate by: {column}"
+                    )
+
+    def _provenance(self, outputs: Outputs) -> list[object]:
+        source = outputs.source
+        if column := self.view.column:
+            return [source.origin, column.name or source.roles.get("error")]
+        return [outputs.provenance(need, self.keys.threshold) for need in self.metric.needs]
+
     def _check_size(self, samples: list[Sample]) -> None:
         """Each slice keeps a tally of every class."""
         slices, classes = len(samples), len(self.dataset.vocabulary.labels)
@@ -125,7 +162,7 @@ class Plan:
             raise ModelgateError(f"{keys.metric} needs the rows themselves, which stay on the Spark cluster")
         if (
             isinstance(keys, Gate)
-            and self.metric.needs
+            and (self.metric.needs or self.view.column)
             and dataset.examples_of[self.rows_of] is dataset.examples
         ):
             named = {
@@ -136,6 +173,8 @@ class Plan:
                     f"by column {split}, training rows are mixed with held-out ones: give the gate or the source "
                     f"where: {{{split}: VALUE}}, with the values that are meant"
                 )
+        if self.view.column:
+            self._check_unmixed()
         if isinstance(keys, Gate) and keys.min_rows:
             for name in keys.slice_columns:
                 dataset.examples_of[self.rows_of].check_one_spelling(name)
@@ -143,9 +182,7 @@ class Plan:
         if other and isinstance(keys, Gate) and keys.limits_change and self.against != "predictions":
             dataset.check_reference(other.source.name, self.view)
         if own and other:
-            seen = [
-                [each.provenance(need, keys.threshold) for need in self.metric.needs] for each in (own, other)
-            ]
+            seen = self._provenance(own), self._provenance(other)
             if seen[0] and seen[0] == seen[1]:
                 raise ModelgateError(
                     f"for {keys.metric}, {self.of} and {self.against} are the same columns of the same file, "
@@ -199,6 +236,7 @@ class Plan:
                 for key in self.metric.all_parameters
                 if getattr(keys, key) is not None
             },
+            model_bytes=self.dataset.model_bytes() if self.metric.reads == "model" else 0,
         )
 
     def classes_in(self, sample: Sample) -> list[int | None]:

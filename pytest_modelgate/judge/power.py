@@ -30,7 +30,7 @@ class Capacity:
     def of(self, measurement: Measurement) -> int:
         """0 if no model fails even as the only test. It rests on the truth and the other set, not on this model."""
         gate, plan, target = self.gate, measurement.plan, measurement.target
-        if not plan.metric.needs or _has_room_to_fail(
+        if not (plan.metric.needs or plan.view.column) or _has_room_to_fail(
             gate, measurement, joint_level(gate.confidence, self.most_tests)
         ):
             return self.most_tests

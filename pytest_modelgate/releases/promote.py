@@ -18,7 +18,7 @@ from .. import spec
 from ..data import Dataset, load
 from ..data.fingerprints import Watch
 from ..data.load import columns_named_by
-from ..data.saving import as_baseline, write_table
+from ..data.saving import as_baseline, check_same_columns, write_table
 from ..errors import ModelgateError
 from ..files import relative, replacing
 from ..record import Fingerprint, Record
@@ -238,6 +238,7 @@ class _Promotion:
         try:
             dataset = load(as_written, self.folder, self.objects, self.measures)
             _check_same_model(dataset, self.measures)
+            check_same_columns(dataset, self.measures)
             for name in columns_named_by(self.measures):
                 dataset.examples_of["baseline"].column(name, "by")
         except ModelgateError as error:

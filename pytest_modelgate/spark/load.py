@@ -40,7 +40,16 @@ def load_on_cluster(
     }
     wrapped = {name: tables.get(id(given), given) for name, given in objects.items()}
     extras = [*inputs.features, *columns_named_by(measures)]
-    return Loader(open_sources(inputs, folder, wrapped, extras, may_lack_baseline), inputs).load(measures)
+    sources = open_sources(inputs, folder, wrapped, extras, may_lack_baseline)
+    has_truth = any("truth" in source.roles for source in sources.values())
+    if not has_truth or find_task(inputs.task).truth_shape == "other":
+        raise ModelgateError(
+            "Spark data frames need a truth of classes, labels or numbers: collect these rows, or save them"
+        )
+    for source in filter(_is_spark, sources.values()):
+        # Gates that read it are refused.
+        source.roles.pop("error", None)
+    return replace(Loader(sources, inputs).load(measures), folder=folder)
 
 
 class Loader:

@@ -27,7 +27,19 @@ ClassColumns = str | list[str] | dict[str, str]
 Threshold = float | dict[str, float]
 ScoreType = Literal["probability", "logit", "raw"]
 Format = Literal[
-    "csv", "tsv", "text", "parquet", "arrow", "json", "jsonl", "npy", "npz", "xlsx", "trec", "inspect"
+    "csv",
+    "tsv",
+    "text",
+    "parquet",
+    "arrow",
+    "json",
+    "jsonl",
+    "npy",
+    "npz",
+    "xlsx",
+    "trec",
+    "inspect",
+    "promptfoo",
 ]
 
 

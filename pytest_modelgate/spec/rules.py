@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..redaction import shown
@@ -131,6 +132,11 @@ def measure_faults(measure: Measure, inputs: Inputs) -> Faults:
             yield key, f"{key} does not apply to {metric.name}"
         if value is None and key in metric.parameters:
             yield "metric", f"{metric.name} needs the key {key}"
+    if metric.reads == "model" and inputs.model is None:
+        yield (
+            "metric",
+            f"{metric.name} needs model, the path of the model's file or folder, at the top of the file",
+        )
     scopes = [key for key in ("class", "average", "per_class") if applies[key][0] is not None]
     if len(scopes) > 1:
         yield scopes[1], f"give one of class, average and per_class, not {listing(scopes)}"
@@ -156,7 +162,7 @@ def _metric(measure: Measure, inputs: Inputs) -> Metric[Any]:
     """Faults are raised as they come, so by now an unknown one has been refused."""
     metric = find_metric(find_task(inputs.task), measure.metric)
     assert metric is not None
-    return metric
+    return replace(metric, direction=measure.better) if measure.better else metric
 
 
 def _where_faults(where: Where | None) -> Iterator[str]:
@@ -178,6 +184,7 @@ def gate_faults(gate: Gate, inputs: Inputs, siblings: Sequence[Gate] = ()) -> Fa
             "metric",
             "this gate has no limit: add min, max, max_regression, min_improvement, max_gap or min_ratio",
         )
+    yield from _basis_faults(gate, metric)
     yield from _limit_faults(gate, metric)
     yield from _harmless_limit_faults(gate, metric, siblings)
     for key in ("min_rows", *DISPARITY_LIMITS):
@@ -194,6 +201,23 @@ def gate_faults(gate: Gate, inputs: Inputs, siblings: Sequence[Gate] = ()) -> Fa
             yield from _set_faults(key, [name], inputs)
     if gate.of == (gate.against or "baseline") and (gate.limits_change or metric.compares_sets):
         yield "of", f"this compares {gate.of} with itself: set against to another set"
+
+
+def _basis_faults(gate: Gate, metric: Metric[Any]) -> Faults:
+    """Of metrics that read something other than a model's answers."""
+    changes = [key for key in (*CHANGE_LIMITS, "max_decline") if getattr(gate, key) is not None]
+    if metric.reads == "model":
+        others = [key for key in ("where", "by") if getattr(gate, key)] + ["of"] * (gate.of != "predictions")
+        for key in (*changes, *others):
+            yield key, f"{key} does not apply to {metric.name}, which is of the one file under model: use max"
+    if changes and "better" in metric.optional and not gate.better:
+        yield (
+            changes[0],
+            f"{changes[0]} needs better: higher or better: lower, to say which way {gate.column} improves",
+        )
+    for key in ("of", "against") if metric.reads_column else ():
+        if getattr(gate, key) == "trivial":
+            yield key, f"the constant model has no columns of its own, so it has no {metric.name}"
 
 
 def _limit_faults(gate: Gate, metric: Metric[Any]) -> Faults:
@@ -262,7 +286,7 @@ def _harmless_limit_faults(gate: Gate, metric: Metric[Any], siblings: Sequence[G
 
 
 def _measured(gate: Gate) -> list[object]:
-    return [getattr(gate, key) for key in (*Measure.__struct_fields__, "of", "per_class")]
+    return [getattr(gate, key) for key in (*Measure.__struct_fields__, "of", "per_class") if key != "better"]
 
 
 def joint_confidence_faults(document: Document) -> Faults:
@@ -294,7 +318,13 @@ def study_faults(study: Study, inputs: Inputs) -> Faults:
     for measure in [study, *(study.also or [])]:
         yield from measure_faults(measure, inputs)
         if _metric(measure, inputs).direction is None or _metric(measure, inputs).compares_sets:
-            yield "metric", f"a study needs a metric of one model with a good direction, not {measure.metric}"
+            advice = " without better" * ("better" in _metric(measure, inputs).optional)
+            yield (
+                "metric",
+                f"a study needs a metric of one model with a good direction, not {measure.metric}{advice}",
+            )
+        if _metric(measure, inputs).reads == "model":
+            yield "metric", f"{measure.metric} is the same for every set, so it has no place in a study"
     yield from _set_faults(kinds[0], study.sets, inputs)
     if len(set(study.sets)) < len(study.sets):
         yield kinds[0], f"{kinds[0]} names a set twice"

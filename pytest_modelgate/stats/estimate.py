@@ -43,6 +43,12 @@ class Noise:
     is_maximum: bool = False
     #: Whether its distance from the best value is a ratio with a noisy denominator, which noise cannot make zero.
     is_ratio: bool = False
+    #: For a value that does not move smoothly, its margins, as `Spread.margins` gives them.
+    own_margins: Callable[[float, float], Interval] | None = None
+    #: With those, about how many rows decide the value.
+    deciding: float = 0.0
+    #: What stands in for it where an interval must allow for a disaster that the sample cannot show.
+    cautious: "Noise | None" = None
 
     def influence_beside(self, other_value: float) -> Influence:
         return self.secant(other_value) if self.secant else self.influence
@@ -77,6 +83,7 @@ class Estimate:
         return self._spread(self.noise(), is_cautious)
 
     def _spread(self, noise: Noise, is_cautious: bool) -> Spread:
+        noise = (is_cautious and noise.cautious) or noise
         influence, (low, high) = noise.influence, noise.extremes
         has_groups = influence.rows.group is not None and influence.rows.total > 0
         return Spread(
@@ -92,6 +99,7 @@ class Estimate:
             is_discrete=noise.discrete,
             is_maximum=noise.is_maximum,
             is_ratio=noise.is_ratio,
+            own_margins=noise.own_margins,
         )
 
     def spreads(
@@ -103,6 +111,10 @@ class Estimate:
         if not paired or own.is_maximum:
             return spread, UnpairedSpread(spread, other.spread(is_cautious))
         others = other.noise()
+        if own.own_margins:
+            return spread, UnpairedSpread(
+                spread, other._spread(others, is_cautious), _correlation(own, others)
+            )
         first, second = own.influence_beside(other.value), others.influence_beside(self.value)
         change, biases = self.value - other.value, np.subtract(own.biases, others.biases).tolist()
         extreme = max(high - low for low, high in (own.extremes, others.extremes))
@@ -125,6 +137,21 @@ class Estimate:
             if not 0.5 < own.size / (others.size or 1) < 2
             else None,
         )
+
+
+def _correlation(one: Noise, other: Noise) -> float:
+    """Between two models' values on the same rows. It is shrunk, since few rows can agree by chance."""
+    first, second = one.influence, other.influence
+    if first.rows.group is None:
+        moments = first.moments(), second.moments(), first.minus(second)
+    else:
+        moments = first.jackknife().moments, second.jackknife().moments, first.jackknife(second).moments
+    own, others, of_change = (each.second for each in moments)
+    if not own * others:
+        return 0.0
+    return (
+        max(0.0, own + others - of_change) / (2 * math.sqrt(own * others)) * one.deciding / (one.deciding + 5)
+    )
 
 
 def _room_for(biases: list[float]) -> Interval:

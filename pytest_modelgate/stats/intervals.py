@@ -1,7 +1,7 @@
 """From the noise of a value, or of a change, to its interval. docs/statistics.md gives the formulas."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from .influence import Jackknife, Moments
@@ -39,6 +39,7 @@ class Spread:
     #: As in `Noise`.
     is_maximum: bool = False
     is_ratio: bool = False
+    own_margins: Callable[[float, float], Interval] | None = None
     #: For a paired change, the spreads of its two values. Its margins are at most the sums of theirs.
     apart: "tuple[Spread, Spread] | None" = None
 
@@ -46,6 +47,8 @@ class Spread:
         """How far the interval reaches below and above, were there `times` as many rows like these."""
         if self.jackknife and self.jackknife.groups < 2:
             return self.reach
+        if self.own_margins:
+            return self.own_margins(confidence, times)
         candidates = [*self._of_rows(confidence, times), *self._of_groups(confidence, times)]
         unseen = self._unseen_share(confidence, times)
         below, above = (
@@ -110,12 +113,17 @@ def _student_margins(moments: Moments, units: float, confidence: float) -> Inter
 
 @dataclass
 class UnpairedSpread:
-    """Of one value minus another from other rows, by Newcombe's method."""
+    """Of one value minus another, from the margins of each, by Newcombe's method."""
 
     first: Spread
     second: Spread
+    #: 0 for values from different rows.
+    correlation: float = 0.0
 
     def margins(self, confidence: float, times: float = 1) -> Interval:
         below, above = self.first.margins(confidence, times)
         other_below, other_above = self.second.margins(confidence, times)
-        return math.hypot(below, other_above), math.hypot(above, other_below)
+        return self._combined(below, other_above), self._combined(above, other_below)
+
+    def _combined(self, one: float, other: float) -> float:
+        return math.hypot(one - self.correlation * other, other * math.sqrt(1 - self.correlation**2))

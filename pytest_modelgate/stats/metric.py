@@ -29,6 +29,8 @@ class MetricArgs:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     #: The earlier model, for a metric of two sets.
     before: Sample | None = None
+    #: The size of the gate file's `model`, for a metric that reads it.
+    model_bytes: int = 0
 
     def terms(self, support: Array) -> Array:
         """The classes that the value is made of."""
@@ -89,6 +91,16 @@ class Metric(Generic[SampleType]):
     bounds: tuple[Callable[[SampleType, MetricArgs], Estimate], ...] = ()
     #: Whether it is a user's own function, which needs the rows themselves.
     is_custom: bool = False
+    #: The task's sample; a column of the model's source or which rows failed, as `ColumnValues`; or its file.
+    reads: Literal["answers", "column", "failures", "model"] = "answers"
+
+    @property
+    def reads_column(self) -> bool:
+        return self.reads in ("column", "failures")
+
+    @property
+    def needs_truth(self) -> bool:
+        return self.reads == "answers" and self is not ROWS
 
     @property
     def all_parameters(self) -> tuple[str, ...]:

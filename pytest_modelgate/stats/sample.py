@@ -59,6 +59,19 @@ class Sample(ABC):
         """The value of the task's loss metric for an example without loss."""
         return metric.range[metric.direction == "higher"]
 
+    @property
+    def measured_rows(self) -> RowWeights:
+        """With a count of 0 for any example that is skipped."""
+        return self.rows
+
+    def shared_with(self, other: Self) -> tuple[Self, Self] | None:
+        """Two paired models on just the examples that both have a value for. None if those are all."""
+        return None
+
+    def remark(self) -> str | None:
+        """What every check on these examples must say of them."""
+        return None
+
     def measure(self, metric: "Metric[Self]", args: "MetricArgs") -> "Estimate":
         return metric.compute(self, args)
 

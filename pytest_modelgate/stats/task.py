@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from ..importing import collector_paused
+from .column_metrics import OF_EVERY_TASK
 from .metric import ROWS, Metric
 
 if TYPE_CHECKING:
@@ -119,4 +120,4 @@ def task_for(shape: TruthShape) -> Task:
 
 def by_name(*metrics: Metric[Any]) -> dict[str, Metric[Any]]:
     """A task's metrics, with those that every task has."""
-    return {metric.name: metric for metric in (*metrics, ROWS)}
+    return {metric.name: metric for metric in (*metrics, ROWS, *OF_EVERY_TASK)}

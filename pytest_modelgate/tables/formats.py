@@ -1,5 +1,6 @@
 """Opening a location: which files it stands for, and the format of each."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from importlib import import_module
@@ -26,7 +27,11 @@ FORMATS = {
     "npy": ("arrays", [".npy"]),
     "npz": ("arrays", [".npz"]),
     "xlsx": ("workbooks", [".xlsx", ".xlsm"]),
+    "inspect": ("inspect_logs", [".eval"]),
+    "promptfoo": ("promptfoo", []),
 }
+#: How the JSON documents begin that have a reader of their own.
+_DOCUMENTS = {"inspect": rb'{\s*"version": ?\d+,\s*"status": ?"\w+",\s*"eval"', "promptfoo": rb'{\s*"evalId"'}
 _SIGNATURES = {b"PAR1": "parquet", b"ARROW1": "arrow", b"\x93NUMPY": "npy", b'{"': "json", b"[{": "json"}
 
 
@@ -49,7 +54,7 @@ def open_table(
     name = shown(path)
     if format is not None and format not in FORMATS:
         raise ModelgateError(
-            f"{name} has the unknown `format` {format}; there are {listing(FORMATS, 10)}", "format"
+            f"{name} has the unknown `format` {format}; there are {listing(FORMATS, 20)}", "format"
         )
     if is_url(path):
         from .remote import remote_files
@@ -74,6 +79,10 @@ def _open_reader(file: File, hints: Hints) -> FileReader:
     with reporting_failures(file.name, file.address):
         start = _first_bytes(file)
         format = hints.format or format_by_name(file.name) or _format_by_content(file, start)
+        if format == "json" and not hints.format and hints.records is None:
+            format = next(
+                (name for name, begins in _DOCUMENTS.items() if re.match(begins, start or b"")), format
+            )
         _check_keys_apply(file.name, format, hints)
         module = import_module(f"{__package__}.{FORMATS[format][0]}")
         reader: FileReader = module.open_reader(file, replace(hints, format=format))

@@ -14,8 +14,12 @@ from .written import Guess, Keys
 
 def ask_tasks(given: GivenFiles, flags: Flags) -> Guess | None:
     """None if the columns are to be guessed one by one."""
+    for _, better in flags.measure or ():
+        if better not in ("higher", "lower"):
+            raise Question(f"--measure takes COLUMN=higher or COLUMN=lower, not {better}")
+    asked = [{"metric": "mean", "column": column, "better": better} for column, better in flags.measure or ()]
     files = {
-        name: SavedFile(path, _said_of(name, given), partial(given.open, name))
+        name: SavedFile(path, _said_of(name, given), partial(given.open, name), asked)
         for name, path in given.paths.items()
     }
     is_named = bool(flags.task)
@@ -62,14 +66,10 @@ def _with_flags(found: Recognised, task: Task, files: dict[str, SavedFile], flag
     settings = {"task": task.name, **found.settings, "columns": shared}
     if flags.invalid_predictions:
         settings["invalid_predictions"] = flags.invalid_predictions
-    for _, better in flags.measure or ():
-        if better not in ("higher", "lower"):
-            raise Question(f"--measure takes COLUMN=higher or COLUMN=lower, not {better}")
-    asked = [{"metric": "mean", "column": column, "better": better} for column, better in flags.measure or ()]
     return Guess(
         {name: file.path for name, file in files.items()},
         sources,
         {key: value for key, value in settings.items() if value},
         [f"The task is {task.name}."] * (not flags.task) + found.notes,
-        measures=msgspec.convert(asked or found.measures, list[spec.Measure]),
+        measures=msgspec.convert(found.measures, list[spec.Measure]),
     )
