@@ -78,9 +78,16 @@ def regression(rows: int) -> pl.DataFrame:
 def scored(rows: int, seed: int) -> pl.DataFrame:
     """A harness's results, with an answer that no gate reads."""
     random = np.random.default_rng(seed)
-    words = pl.Series([f"The answer, in a word: {k}. " + "Some more words follow. " * (k % 9) for k in range(999)])
-    columns = {"passed": (random.random(rows) < 0.8).astype(np.int64), "seconds": random.lognormal(size=rows).round(3)}
-    return pl.DataFrame({"id": np.arange(rows), "answer": words.gather(random.integers(999, size=rows)), **columns})
+    words = pl.Series(
+        [f"The answer, in a word: {k}. " + "Some more words follow. " * (k % 9) for k in range(999)]
+    )
+    columns = {
+        "passed": (random.random(rows) < 0.8).astype(np.int64),
+        "seconds": random.lognormal(size=rows).round(3),
+    }
+    return pl.DataFrame(
+        {"id": np.arange(rows), "answer": words.gather(random.integers(999, size=rows)), **columns}
+    )
 
 
 def save(frame: pl.DataFrame, path: Path) -> None:

@@ -106,7 +106,13 @@ def with_baseline(rows: int, regions: int, text_ids: bool = False) -> Job:
 
 def scored(rows: int) -> Job:
     gates: Gates = [
-        {"metric": "mean", "column": "passed", "better": "higher", "max_regression": 0.01, "judge": "best_case"},
+        {
+            "metric": "mean",
+            "column": "passed",
+            "better": "higher",
+            "max_regression": 0.01,
+            "judge": "best_case",
+        },
         {"metric": "quantile", "column": "seconds", "at": 0.95, "max": 9},
     ]
     script = (

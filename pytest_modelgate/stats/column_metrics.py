@@ -90,7 +90,9 @@ def _quantile(sample: ColumnValues, args: MetricArgs) -> Estimate:
         influence = replace(of_share, scale=of_share.scale * slope / math.sqrt(variance or 1))
         low, high = _extremes(ordered.values)
         usual = Noise(influence, size, (low, high), own_margins=margins, deciding=size * min(at, 1 - at))
-        return replace(usual, cautious=replace(usual, own_margins=replace(margins, least_scale=abs(value) / 2)))
+        return replace(
+            usual, cautious=replace(usual, own_margins=replace(margins, least_scale=abs(value) / 2))
+        )
 
     return Estimate(value, noise)
 

@@ -16,6 +16,7 @@ import msgspec
 
 from ..errors import ModelgateError
 from ..text import listing, one_line, suggestion
+from .flat_lines import flat_reader
 from .locations import File
 from .memory import (
     RecordBlock,
@@ -34,6 +35,8 @@ from .table import INDEX, VALUE, FileReader, Hints, LineIndex, fold
 
 _FILLED_LINE = re.compile(r"\S.*")
 _MOST_REPEATS = 20
+#: How many characters show what the records of a large file are like.
+_SAMPLE = 1 << 17
 
 _ID = "id"
 _SPLITS = {"train", "val", "valid", "validation", "dev", "test"}
@@ -54,6 +57,12 @@ def open_reader(file: File, hints: Hints) -> FileReader:
             f"{file.name} is JSON Lines, where each line is a row; remove `records`, "
             "and name nested fields by their dotted paths in `columns`",
         )
+    if len(start) > 1 and hints.encoding is None:
+        first = _decode_quickly(
+            start[0][: start[0].rfind("\n", 0, _SAMPLE) + 1], msgspec.json.Decoder().decode_lines
+        )
+        if first and (reader := flat_reader(file, first)):
+            return reader
     return _of_lines(file.name, chain(start, chunks))
 
 

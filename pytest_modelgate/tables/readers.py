@@ -90,14 +90,14 @@ class ColumnReader(TypedReader):
 class ScanReader(TypedReader):
     """A Polars query, of which only the wanted columns are ever computed."""
 
-    def __init__(self, name: str, frame: pl.LazyFrame) -> None:
+    def __init__(self, name: str, frame: pl.LazyFrame, place: Callable[[int], str] = by_number) -> None:
         self._frame = frame
         self._fields = [
             field
             for position, (column, dtype) in enumerate(frame.collect_schema().items())
             for field in flattened(column, pl.nth(position), dtype)
         ]
-        super().__init__(name, [column for column, _, _ in self._fields])
+        super().__init__(name, [column for column, _, _ in self._fields], place)
 
     def fetch(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
         query = self._frame.select(self._selected(position, kind) for position, kind in wanted.items())

@@ -57,7 +57,7 @@ class Case:
         return parquet({"y_true": truth, **self.output(truth), **about_rows, **features})
 
     def gate(self):
-        usable = find_task(self.task).metrics.values()
+        usable = [each for each in find_task(self.task).metrics.values() if each.reads == "answers"]
         metric = self.pick(*usable)
         gate = {"metric": metric.name, **{key: PARAMETERS[key] for key in metric.parameters}}
         if metric.by_class:

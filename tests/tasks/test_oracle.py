@@ -16,7 +16,7 @@ KINDS = ["binary", "multiclass", "multilabel", "regression"]
 
 
 def measures(task):
-    for metric in find_task(task).metrics.values():
+    for metric in (each for each in find_task(task).metrics.values() if each.reads == "answers"):
         keys = {"metric": metric.name, **{key: PARAMETERS[key] for key in metric.parameters}}
         scopes = [
             {"class": 0},

@@ -28,13 +28,17 @@ def code_of(path):
     nodes = list(ast.walk(ast.parse(text)))
     docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
     fields = (value for node in nodes if node not in docstrings for _, value in ast.iter_fields(node))
-    return [value for value in fields if isinstance(value, str)]
+    texts = [repr(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]
+    return [
+        *(value for value in fields if isinstance(value, str)),
+        *(text for text in texts if " " not in text),
+    ]
 
 
 def names_task(code, task):
-    if task == "regression":
-        # It is also a change for the worse, as in max_regression.
-        return bool(re.search(r"""^regression$|["']regression["']|task:? regression""", code))
+    if task in ("regression", "scored", "ranking"):
+        # These are ordinary words too, as in max_regression.
+        return bool(re.search(rf"""["']{task}["']|task:? {task}""", code))
     return task in code.lower()
 
 
