@@ -74,6 +74,10 @@ def column_values(source: SourceColumns, wanted: str, places: Array, has_failed:
     if not (name := find_column(source.table, wanted)):
         raise no_such_column(wanted, f"measured in {source.name}", [source.table])
     column = source.measured(name)
+    if "id" not in source.roles and source.table.has_blank_rows():
+        raise source.error(
+            "some rows have nothing but blank cells, and may have failed: remove them, or save an id in every row"
+        )
     column = column if source.places is None else column.gather(places)
     numbers = to_numbers(column) if is_scalar(column) else None
     if numbers is None or numbers.dtype.is_nested():

@@ -101,6 +101,9 @@ class CombinedTable(Table):
             row -= height
         raise IndexError(row)
 
+    def has_blank_rows(self) -> bool:
+        return any(reader.has_blank_rows for _, reader in self._readers)
+
     def _without_rows(self) -> ModelgateError:
         return ModelgateError(f"{self.name} has no rows; check the job that saves it")
 

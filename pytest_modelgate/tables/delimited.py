@@ -87,6 +87,7 @@ class DelimitedReader(FileReader):
         )
         if not blank:
             return columns, block.lines
+        self.has_blank_rows = True
         *columns, lines = without_rows([*columns, pl.Series(block.lines, dtype=pl.Int64)], blank)
         return columns, lines.to_list()
 

@@ -59,6 +59,7 @@ class TypedReader(FileReader):
         columns = self.fetch(kinds)
         if not self.unnamed:
             self._blank_rows = blank_rows(self.name, self.header, columns, self.fetch_rows, self._place)
+            self.has_blank_rows = bool(self._blank_rows)
         found = dict(zip(kinds, columns, strict=True))
         if self._make_index and len(self.header) in wanted:
             found[len(self.header)] = self._make_index()

@@ -64,3 +64,6 @@ class _Remembering(Table):
 
     def locate(self, row: int) -> str:
         return self._table.locate(row)
+
+    def has_blank_rows(self) -> bool:
+        return self._table.has_blank_rows()

@@ -56,6 +56,10 @@ class Table(ABC):
         """Where a row of `read`'s result is found in the source, such as `line 7`."""
         return f"row {row + 1}"
 
+    def has_blank_rows(self) -> bool:
+        """Whether `read` has left out rows in which every cell is blank."""
+        return False
+
 
 @dataclass(frozen=True)
 class Hints:
@@ -100,6 +104,7 @@ class FileReader(ABC):
     assumed_headerless: bool = False
     may_start_with_header: bool = False
     roles: Mapping[str, str] = {}
+    has_blank_rows: bool = False
 
     @property
     def index(self) -> int | None:

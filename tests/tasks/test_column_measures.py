@@ -100,6 +100,16 @@ def test_a_harmless_column_called_error_is_not_refused(run, rows):
     ]
 
 
+def test_a_row_of_only_blanks_is_not_dropped_unseen(run):
+    files = {"p.csv": "x,y\n1,2\n,\n3,4\n", "p.json": '[{"x": 1, "y": 2}, {"x": null, "y": null}]'}
+    for name in files:
+        assert (
+            "may have failed"
+            in run(gates("metric: mean, column: x, min: 0", predictions=name), files).refusal
+        )
+    assert run(gates("metric: mean, column: x, min: 0"), {"p.csv": "x,y\n1,2\n\n3,4\n\n"}).values == [2]
+
+
 def test_skipping_the_hard_rows_is_no_improvement():
     entry = {"metric": "mean", "column": "x", "on_error": "skip", "better": "higher", "max_regression": 0.5}
     (check,) = checks(
