@@ -14,6 +14,12 @@ inputs:
   no-baseline:
     description: If true, a baseline that does not exist yet skips limits on the change instead of failing them.
     default: "false"
+  base:
+    description: The git revision whose gates must hold too, or false. By default, the base of the pull request or merge group.
+    default: ""
+  loosening-label:
+    description: The pull request's label that lets it pass on its own gates alone. If empty, no label does.
+    default: modelgate-allow-loosening
   pytest-args:
     description: More arguments for pytest, quoted as in a shell. Nothing in them is expanded.
     default: ""
@@ -27,7 +33,7 @@ inputs:
     description: "If true, keep one comment on the pull request up to date. Needs pull-requests: write."
     default: "false"
   github-token:
-    description: The token for the comment.
+    description: The token that fetches the base, reads a queued pull request's labels and writes the comment.
     default: ${{ github.token }}
 
 outputs:
@@ -51,6 +57,17 @@ runs:
       shell: bash
       run: python "$GITHUB_ACTION_PATH/action/install.py"
 
+    # A step of its own, so that the token is not in the environment of the project's code.
+    - name: Fetch the base
+      id: base
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        MODELGATE_BASE: ${{ inputs.base }}
+        MODELGATE_LOOSENING_LABEL: ${{ inputs.loosening-label }}
+        MODELGATE_TOKEN: ${{ inputs.github-token }}
+      run: python "$GITHUB_ACTION_PATH/action/fetch_base.py"
+
     - name: Run the gates
       id: gates
       shell: bash
@@ -58,6 +75,8 @@ runs:
       env:
         MODELGATE_GATES: ${{ inputs.gates }}
         MODELGATE_NO_BASELINE: ${{ inputs.no-baseline }}
+        MODELGATE_BASE: ${{ steps.base.outputs.commit }}
+        MODELGATE_ALLOW_LOOSENING: ${{ steps.base.outputs.allow-loosening }}
         MODELGATE_UPLOAD: ${{ inputs.upload }}
         MODELGATE_PYTEST_ARGS: ${{ inputs.pytest-args }}
         MODELGATE_NAME: ${{ inputs.name }}

@@ -61,7 +61,10 @@ def pytest_arguments() -> list[str]:
     gates = [line.strip() for line in os.environ["MODELGATE_GATES"].splitlines() if line.strip()]
     if any(gate.startswith("-") for gate in gates):
         raise ValueError("gates takes paths; options belong in pytest-args")
-    flags = ["--modelgate-no-baseline"] if is_true("no-baseline") else []
+    flags = [f"--modelgate-{name}" for name in ("no-baseline", "allow-loosening") if is_true(name)]
+    if base := os.environ["MODELGATE_BASE"]:
+        # On the command line it overrides any in addopts, which the change itself could have put there.
+        flags.append(f"--modelgate-base={base}")
     return [*gates, *flags, *shlex.split(os.environ["MODELGATE_PYTEST_ARGS"])]
 
 

@@ -3,6 +3,8 @@ name: Model
 
 on:
   pull_request:
+    # The last two, so that the label modelgate-allow-loosening starts a new run.
+    types: [opened, synchronize, reopened, labeled, unlabeled]
   merge_group: # without it, a required check never reports in a merge queue
   push:
     branches: [main]
@@ -25,7 +27,7 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: read
-      pull-requests: write # for the comment
+      pull-requests: write # for the comment, and for a queued pull request's labels
     steps:
       - uses: actions/checkout@v7.0.1
         with:

@@ -26,8 +26,14 @@ gate:
   script:
     - python train.py
     - python predict.py
-    - if [ "$[[ inputs.first-run ]]" = true ]; then export PYTEST_ADDOPTS=--modelgate-no-baseline; fi
-    - pytest -m modelgate --modelgate-json=record.json --modelgate-html=report.html --junitxml=junit.xml -o junit_family=xunit1
+    - |
+      options=()
+      if [ "$[[ inputs.first-run ]]" = true ]; then options+=(--modelgate-no-baseline); fi
+      # A merge request must meet its base's gates too. Only a merged results pipeline has the first variable.
+      base="${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}"
+      if [ -n "$base" ]; then options+=("--modelgate-base=$base"); fi
+      if [[ ",${CI_MERGE_REQUEST_LABELS:-}," == *,modelgate-allow-loosening,* ]]; then options+=(--modelgate-allow-loosening); fi
+    - pytest -m modelgate "${options[@]}" --modelgate-json=record.json --modelgate-html=report.html --junitxml=junit.xml -o junit_family=xunit1
     # pytest exits with 0 after a partial run, and this does not.
     - modelgate verify record.json
   artifacts:

@@ -1,5 +1,6 @@
 """Enough of GitHub's runner to play the steps of action.yml, with their real scripts."""
 
+import json
 import os
 import re
 import subprocess
@@ -25,20 +26,24 @@ class Job:
 
     def __post_init__(self):
         self.use_python(sys.executable)
+        self.set_event()
+
+    def set_event(self, **payload):
+        (self.temp / "event.json").write_text(json.dumps(payload))
 
     def use_python(self, python):
         (self.temp / "python").write_text(f'#!/usr/bin/env bash\nexec "{python}" "$@"\n')
         (self.temp / "python").chmod(0o755)
 
-    def use_action(self, **inputs):
-        """Returns the Action's outputs."""
+    def use_action(self, only=None, **inputs):
+        """Returns the Action's outputs. `only` is the id of the one step to play."""
         for name, declared in ACTION["inputs"].items():
             self.context[f"inputs.{name}"] = inputs.pop(
                 name.replace("-", "_"), self._fill(declared["default"])
             )
         assert not inputs
         for step in ACTION["runs"]["steps"]:
-            if self._is_due(step):
+            if self._is_due(step) and only in (None, step.get("id")):
                 self.play(step)
         return {name: self._fill(output["value"]) for name, output in ACTION["outputs"].items()}
 
@@ -81,6 +86,9 @@ class Job:
             "GITHUB_ACTIONS": "true",
             "GITHUB_ACTION_PATH": str(ROOT),
             "GITHUB_WORKSPACE": str(self.workspace),
+            "GITHUB_EVENT_PATH": str(self.temp / "event.json"),
+            "GITHUB_REPOSITORY": "o/r",
+            "GITHUB_SERVER_URL": "https://example.invalid",
             "GITHUB_OUTPUT": str(outputs),
             "GITHUB_STEP_SUMMARY": str(self.temp / "summary"),
             "RUNNER_TEMP": str(self.temp),

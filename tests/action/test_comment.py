@@ -1,96 +1,17 @@
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from urllib.parse import parse_qs, urlsplit
-
 import pytest
 
 from tests.action.runner import ACTION, Job
+from tests.action.servers import BOT, NOT_ACCESSIBLE
 from tests.tools import gates
 
-BOT = "github-actions[bot]"
 MARKER = "<!-- modelgate: modelgate -->"
-NOT_ACCESSIBLE = 403, {"message": "Resource not accessible by integration"}
-
-
-class GitHub(HTTPServer):
-    """The comments of pull request 5, with the paging and the errors that the API documents."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.address = self.pages_at = f"http://127.0.0.1:{self.server_port}/api/v3"
-        self.login, self.comments, self.faults, self.requests = BOT, [], {}, []
-
-    def add(self, login, body):
-        self.comments.append({"id": len(self.comments), "user": login and {"login": login}, "body": body})
-
-    @property
-    def bodies(self):
-        return [comment["body"] for comment in self.comments]
-
-    def answer(self, method, path, query, body):
-        self.requests.append((method, path))
-        if method in self.faults:
-            return self.faults[method]
-        if len(body) > 65_536:
-            return 422, {"message": "Validation Failed"}
-        match method, path.removeprefix("/api/v3/").split("/"):
-            case "GET", ["user"]:
-                return NOT_ACCESSIBLE if self.login == BOT else (200, {"login": self.login})
-            case ("GET", ["repos", "o", "r", "issues", "5", "comments"]) | ("GET", ["repositories", "1", *_]):
-                return self._page(int(query.get("page", [1])[0]), int(query.get("per_page", [30])[0]))
-            case "POST", ["repos", "o", "r", "issues", "5", "comments"]:
-                self.add(self.login, body)
-                return 201, {}
-            case "PATCH", ["repos", "o", "r", "issues", "comments", number]:
-                self.comments[int(number)]["body"] = body
-                return 200, {}
-        return 404, {"message": "Not Found"}
-
-    def _page(self, page, size):
-        links = {"prev": page - 1} | ({"next": page + 1} if page * size < len(self.comments) else {})
-        address = f"{self.pages_at}/repositories/1/issues/5/comments?per_page={size}&page="
-        link = ", ".join(f'<{address}{number}>; rel="{name}"' for name, number in links.items() if number)
-        return 200, self.comments[(page - 1) * size : page * size], link
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        url, sent = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        body = json.loads(sent)["body"] if sent else ""
-        status, answer, *link = 401, {"message": "Bad credentials"}
-        if self.headers["Authorization"] == "Bearer test-token":
-            status, answer, *link = self.server.answer(self.command, url.path, parse_qs(url.query), body)
-        self.send_response(status)
-        if any(link):
-            self.send_header("Link", *link)
-        self.end_headers()
-        self.wfile.write(json.dumps(answer).encode())
-
-    do_POST = do_PATCH = do_GET
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def github():
-    with GitHub() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
 
 
 @pytest.fixture
 def job(github, pytester, tmp_path):
-    event = tmp_path / "event.json"
-    event.write_text(json.dumps({"pull_request": {"number": 5, "head": {"sha": "abc1234"}}}))
-    environment = {
-        "GITHUB_API_URL": github.address,
-        "GITHUB_REPOSITORY": "o/r",
-        "GITHUB_EVENT_PATH": str(event),
-    }
-    return Job(pytester.path, tmp_path, environment)
+    job = Job(pytester.path, tmp_path, {"GITHUB_API_URL": github.address})
+    job.set_event(pull_request={"number": 5, "head": {"sha": "abc1234"}})
+    return job
 
 
 def comment(job, text="news", name="modelgate"):
@@ -110,7 +31,7 @@ def comment(job, text="news", name="modelgate"):
 def test_a_failing_run_replaces_the_earlier_comment(job, github, write):
     github.add(BOT, f"{MARKER}\npassed")
     write({"modelgate.yaml": gates("metric: accuracy, min: 1"), "p.csv": "y_true,y_pred\n0,0\n1,0\n"})
-    outputs = job.use_action(comment="true")
+    outputs = job.use_action(comment="true", base="false")
     (body,) = github.bodies
     assert "Model gates: failed" in body
     assert "abc1234" in body
@@ -181,6 +102,6 @@ def test_a_page_outside_the_api_is_not_followed(job, github):
 
 
 def test_a_push_has_nothing_to_comment_on(job, github):
-    (job.temp / "event.json").write_text("{}")
+    job.set_event()
     comment(job)
     assert not github.requests

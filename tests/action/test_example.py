@@ -11,16 +11,17 @@ import pytest
 import yaml
 
 from tests.action.runner import ROOT, Job
+from tests.tools import csv, gates, git
 
 EXAMPLE = ROOT / "examples/deploy"
 GITHUB = yaml.safe_load((EXAMPLE / "github-workflow.yml").read_text())["jobs"]
 GITLAB_HEADER, GITLAB = yaml.safe_load_all((EXAMPLE / "gitlab-ci.yml").read_text())
 
 
-def shell(folder, commands):
+def shell(folder, commands, **variables):
     script = "\n".join(command for command in commands if not command.startswith("pip install"))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = {"PATH": path, "GIT_CONFIG_NOSYSTEM": "1"}
+    environment = {"PATH": path, "GIT_CONFIG_NOSYSTEM": "1", **variables}
     done = subprocess.run(
         ["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True
     )
@@ -78,3 +79,15 @@ def test_gitlabs_first_pipeline_passes_only_with_its_input(clone):
     shell(gate, gitlab_gate({"first-run": True}))
     with pytest.raises(AssertionError, match="modelgate-no-baseline"):
         shell(gate, gitlab_gate()[-3:])
+
+
+@pytest.mark.parametrize("variable", ["CI_MERGE_REQUEST_DIFF_BASE_SHA", "CI_MERGE_REQUEST_TARGET_BRANCH_SHA"])
+def test_a_merge_request_loosens_a_gate_only_with_the_label(pytester, commit, variable):
+    commit({"modelgate.yaml": gates("metric: accuracy, min: 0.9")})
+    base = {variable: git(pytester.path, "rev-parse", "HEAD").strip()}
+    rows = csv("y_true,y_pred", {"0,0": 2, "1,1": 1, "1,0": 1})
+    commit({"modelgate.yaml": gates("metric: accuracy, min: 0.7"), "p.csv": rows})
+    judge = gitlab_gate()[-3:]
+    with pytest.raises(AssertionError, match="base-gates"):
+        shell(pytester.path, judge, **base, CI_MERGE_REQUEST_LABELS="no-modelgate-allow-loosening")
+    shell(pytester.path, judge, **base, CI_MERGE_REQUEST_LABELS="a bug,modelgate-allow-loosening")
