@@ -15,6 +15,8 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u
 
 def one_line(text: str) -> str:
     """Make text safe for a terminal or a CI log: no escape sequence, line break or runner command."""
+    if text.isprintable() and "::" not in text:
+        return text.replace("##[", "## [")
     visible = _UNPRINTABLE.sub(lambda match: repr(match[0])[1:-1], text)
     return re.sub(r"^(\s*)::", r"\1: :", visible).replace("##[", "## [")
 
@@ -26,9 +28,17 @@ def shorten(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def short_name(name: str, most: int = 60) -> str:
+    """Shortened in the middle, since paths and the names of classes often differ only at their ends."""
+    if len(name) > most:
+        # Half of a URL no longer shows which part of it is a secret.
+        name = without_credentials(name)
+    return name if len(name) <= most else f"{name[: (most - 1) // 2]}…{name[-(most // 2) :]}"
+
+
 def listing(items: Collection[object], most: int = 8, total: int | None = None, longest: int = 60) -> str:
     """`a, b and c`, or `a, b and 3 more`. Give `total` when `items` are only the first few."""
-    shown = [shorten(str(item), longest) for item in islice(items, most)]
+    shown = [short_name(str(item), longest) for item in islice(items, most)]
     hidden = (len(items) if total is None else total) - len(shown)
     if hidden:
         shown.append(f"{hidden:,} more")

@@ -11,7 +11,7 @@ from ..record import BLOCKING, Check, Loosening, Record
 from ..record.analysis import Analysis
 from ..record.checks import Interval, RecordStruct, is_disparity, value_bounds
 from ..record.models import Turnover
-from ..text import TOLERANCE, counted, exact, limit_text, listing, number, one_line, shorten
+from ..text import TOLERANCE, counted, exact, limit_text, listing, number, one_line, short_name, shorten
 
 #: Numbers that a figure must not be rounded onto or across.
 Limits = Collection[float | None]
@@ -165,7 +165,7 @@ def turnover(rows: Turnover) -> str:
 
 def whole(name: str) -> str:
     """A name, shortened only if it is absurdly long."""
-    return shorten(name, LONGEST_NAME)
+    return short_name(name, LONGEST_NAME)
 
 
 def model_of(part: _OfModel) -> str:
@@ -258,12 +258,12 @@ def base_advice(check: Check) -> list[str]:
     ]
 
 
-def loosening_text(loosening: Loosening) -> str:
+def loosening_text(loosening: Loosening, arrow: str = "->") -> str:
     """Such as `recall[1]: min 0.9 -> 0.4`."""
-    return (f"{whole(loosening.gate)}: " if loosening.gate else "") + loosening_change(loosening)
+    return (f"{whole(loosening.gate)}: " if loosening.gate else "") + loosening_change(loosening, arrow)
 
 
-def loosening_change(loosening: Loosening, arrow: str = "->") -> str:
+def loosening_change(loosening: Loosening, arrow: str) -> str:
     old, new = (shorten(value or "(not set)", 400) for value in (loosening.old, loosening.new))
     if loosening.key is None:
         return f"{'gate' if loosening.gate else 'model'} removed" + (f" (was {old})" if loosening.old else "")

@@ -47,7 +47,8 @@ class Scale:
 
     def share(self, value: float) -> float:
         """From 0 at the low end to 1 at the high end."""
-        return min(1, max(0, (value - self.low) / (self.high - self.low)))
+        share = (value - self.low) / (self.high - self.low)
+        return 1 if share > 1 else share if share > 0 else 0
 
     def ticks(self, most: int = 5, letters: float = _MOST_LETTERS) -> list[Tick]:
         """Round values, with at most `most` steps between them and so many `letters` in all."""
@@ -240,6 +241,6 @@ def _drawing(layers: Iterable[Layer], x: Scale, y: Scale) -> Drawing:
 
 
 def _outline(run: Sequence[Point], x: Scale, y: Scale) -> str:
-    places = " ".join(f"{SIDE * x.share(a):.0f} {SIDE * (1 - y.share(b)):.0f}" for a, b in run)
+    places = " ".join([f"{round(SIDE * x.share(a))} {round(SIDE * (1 - y.share(b)))}" for a, b in run])
     # A stroke of next to no length shows only its caps, which stay round however the box is stretched.
     return f"M{places}h.01" if len(run) == 1 else f"M{places}"

@@ -45,6 +45,8 @@ def as_html(value: object) -> Markup:
         text = re.sub(
             rf"[!-~]{{{_LONGEST_WORD + 1},}}", lambda word: "\0".join(re.findall(_WORD_PIECE, word[0])), text
         )
+    elif text.isascii():
+        return escape(text)
     html = str(escape(text)).replace("\0", "<wbr>")
     # Isolated, a right-to-left name cannot turn round the arrow or the numbers beside it.
     return Markup(html if html.isascii() else re.sub(_RIGHT_TO_LEFT, r"<bdi>\g<0></bdi>", html))

@@ -52,7 +52,8 @@ class ModelResults:
     def headline(self, record: Record) -> str:
         """The first thing to know about it."""
         missed = (f"{gate.name}: {statement(gate.worst)}" for gate in self.gates if gate.status in MISSED)
-        return next(iter([*missed, *own_reasons(self, record), *map(loosening_text, self.loosened[:1])]), "")
+        loosened = (loosening_text(each, "→") for each in self.loosened[:1])
+        return next(iter([*missed, *own_reasons(self, record), *loosened]), "")
 
     @cached_property
     def misses(self) -> list[list[GateChecks]]:
@@ -124,11 +125,17 @@ def by_model(record: Record, gates: Iterable[GateChecks]) -> list[ModelResults]:
             model.verdict = "failed"
     for gate_not_run in record.not_run:
         named(gate_not_run.model, "incomplete").not_run.append(gate_not_run)
-    for kind in "studies", "analyses", "inputs":
+    for study in record.studies:
+        if model_of(study):
+            named(model_of(study)).studies.append(study)
+    for kind in "analyses", "inputs":
         for part in getattr(record, kind):
-            # What a shared fixture loads is named after the fixture's file, where no gate is.
-            name = next(iter(models)) if len(models) == 1 and record.checks else model_of(part)
-            getattr(named(name if kind != "studies" else model_of(part)), kind).append(part)
+            # In a record of 0.1.0, what a shared fixture loads is named after the fixture's file.
+            is_lone = len(models) == 1 and record.checks and part.model is None
+            getattr(named(next(iter(models)) if is_lone else model_of(part)), kind).append(part)
+    for model in list(models.values())[:1]:
+        # The comparison of `modelgate report` is from no file.
+        model.studies += [study for study in record.studies if not model_of(study)]
     for loosening in record.loosened:
         # A model that was removed has no verdict to show.
         if loosening.model in models:
@@ -186,5 +193,5 @@ def loosenings(record: Record) -> list[list[Loosening]]:
     return list(grouped.values())
 
 
-def loosened_models(group: list[Loosening]) -> str:
-    return listing(dict.fromkeys(each.model for each in group), 5, longest=LONGEST_NAME)
+def loosened_models(group: list[Loosening], most: int = 5) -> str:
+    return listing(dict.fromkeys(each.model for each in group), most, longest=LONGEST_NAME)

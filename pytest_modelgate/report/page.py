@@ -149,8 +149,7 @@ class Page:
         """
         html = None if is_full else caller()
         if about and html and (owner := self._owners.get((about, html))):
-            if owner is not section.model:
-                section.shown_under.setdefault(owner, []).append(title)
+            section.shown_under.setdefault(owner, []).append(title)
         elif html is not None and self._budget.take([html + title + teaser]):
             self._owners[about, html] = section.model
             anchor = self.anchor(key or object())

@@ -107,7 +107,9 @@ def _table(gates: list[GateChecks], prefixes: dict[str, str], width: int) -> Ite
     """The other model stands beside the value where the width allows, and else on a line below it."""
     ranked = by_status(gates)
     kept = set(ranked[:MOST_GATES])
-    shown = [gate for gate in gates if gate in kept]
+    # The base branch's gates are judged last, but belong with their model's.
+    order = {model: place for place, model in enumerate(dict.fromkeys(gate.model for gate in gates))}
+    shown = sorted((gate for gate in gates if gate in kept), key=lambda gate: order[gate.model])
     others = {other_model(gate.worst) for gate in shown if gate.worst.reference is not None}
     rows = list(_rows(shown, prefixes, beside=others.pop())) if len(others) == 1 else []
     if not rows or _STATUS_WIDTH + sum(size + 2 for size in _widths(rows) if size) - 2 > width:

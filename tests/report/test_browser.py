@@ -18,8 +18,8 @@ from tests.report import records
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LAYOUT_FAULTS = Path(__file__).with_name("layout.js").read_text(encoding="utf-8")
 JENKINS = "sandbox; default-src 'none'; img-src 'self'; style-src 'self'"
-#: The narrowest width of each layout in the style sheet, and the widest page.
-WIDTHS = [360, 641, 897, 1057, 1400]
+#: Near the narrowest of each layout in the style sheet, and the widest page.
+WIDTHS = [360, 580, 760, 897, 1057, 1400]
 #: Between margins of 14 mm.
 A4 = 688
 PHONE, DESK = (360, 740), (1280, 720)

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from pytest_modelgate.report.cells import cells, figure, span
 from pytest_modelgate.report.gates import by_gate
+from pytest_modelgate.text import listing, short_name
 from tests.report.records import WAIVER, check, compared, error
 
 
@@ -50,6 +51,16 @@ def test_checks_made_in_a_loop_are_told_apart():
         ("recall[1]", 0.7, 2),
         ("recall[1] (call 2)", 0.8, 2),
     ]
+
+
+def test_shortened_names_keep_the_ends_that_tell_them_apart():
+    names = [f"electronics/{'accessories/' * 9}{last}" for last in ("cables", "chargers")]
+    assert listing(names) == f"{short_name(names[0])} and {short_name(names[1])}"
+    assert [(len(short), short[:11], short[-6:]) for short in map(short_name, names)] == [
+        (60, "electronics", "cables"),
+        (60, "electronics", "argers"),
+    ]
+    assert "hunter2" not in short_name(f"https://{'user' * 20}:hunter2@example.org/p.csv")
 
 
 def test_a_tiny_number_is_not_shown_as_its_limit():

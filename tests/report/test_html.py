@@ -125,7 +125,7 @@ def test_the_same_predictions_are_analysed_once():
         return words(record(check(file="a.yaml"), check(file="b.yaml"), analyses=analyses))
 
     assert report("predictions.csv").count("ROC curve") == 1
-    assert "a.yaml has the same predictions" in report("predictions.csv")
+    assert "The same as under a.yaml , and not repeated: Weak slices, Classes" in report("predictions.csv")
     assert report("other.csv").count("ROC curve") == 2
 
 
@@ -147,6 +147,12 @@ def test_a_report_without_gates_is_calm():
     found = record(reasons=["no gate file was given"], analyses=[analysis()])
     assert 'class="calm">' in render_html(found)
     assert "verdict is incomplete. no gate file was given" in words(found)
+
+
+def test_a_comparison_of_saved_predictions_is_one_page_not_two_models():
+    found = record(analyses=[analysis()], studies=[replace(records.studies()[0], file="")])
+    assert "Gap to the leader" in words(found)
+    assert "Model by model" not in words(found)
 
 
 def test_a_shared_error_has_one_card():
