@@ -1,6 +1,7 @@
 """The report in real browsers, from a local server."""
 
 import json
+import os
 import queue
 import shutil
 import subprocess
@@ -31,9 +32,8 @@ MADE = {
     "large numbers": records.large_numbers,
     "50 models": lambda: records.many_models(analysed=2),
 }
-EXAMPLE_NAMES = sorted(
-    {file.parent.name for file in EXAMPLES.glob("*/*modelgate.yaml")} - {"custom_metric", "deploy"}
-)
+#: One that has yet to train its model, or to register its metric, gives a page of errors.
+EXAMPLE_NAMES = sorted({file.relative_to(EXAMPLES).parts[0] for file in EXAMPLES.rglob("*modelgate.yaml")})
 NAMES = [*MADE, *EXAMPLE_NAMES]
 
 
@@ -196,7 +196,9 @@ def test_nothing_overflows_is_cut_or_overlaps_in_firefox(server, pages, tmp_path
         "".join(f'user_pref("{k}", {json.dumps(v)});\n' for k, v in settings.items())
     )
     command = [firefox, "--headless", "--no-remote", "--profile", tmp_path, server.url(measuring)]
-    with subprocess.Popen(command, env={"HOME": str(tmp_path)}, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        command, env={**os.environ, "HOME": str(tmp_path)}, stderr=subprocess.DEVNULL
+    ) as process:
         try:
             assert server.results.get(timeout=120) == {name: [] for name in pages}
         finally:
