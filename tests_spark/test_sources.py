@@ -164,3 +164,16 @@ def test_training_rows_are_judged_only_on_request(to_spark):
         checks(dataset(frames, [ACCURACY]), ACCURACY)
     held_out = {**ACCURACY, "where": {"split": "test"}}
     assert checks(dataset(frames, [held_out]), held_out)[0].rows == 2
+
+
+def test_a_gate_on_a_column_is_refused_and_the_others_are_judged(to_spark):
+    frame, mean = (
+        labelled([1, 2]).with_columns(ms=5, e=pl.lit("boom")),
+        {"metric": "mean", "column": "ms", "max": 9},
+    )
+    data = dataset({"predictions": to_spark(frame)}, [ACCURACY, mean], columns={"error": "e"})
+    assert checks(data, ACCURACY)[0].value == 1
+    with pytest.raises(ModelgateError, match="cannot be measured on Spark"):
+        checks(data, mean)
+    with pytest.raises(ModelgateError, match="need a truth"):
+        dataset({"predictions": to_spark(frame)}, [mean], task="scored")

@@ -34,7 +34,8 @@ _MANY_CLASSES = 30
 #: The least room, as a part of the metric's scale. The luck of training does not shrink with more test rows.
 _LEAST = 0.01
 #: Seeds trade one class against another, and change how sure a model is, far more than its overall quality.
-_LEAST_IF_UNSTEADY = {"recall": 0.03, "precision": 0.03, "log_loss": 0.1}
+#: A latency's quantile moves with the load on the machine.
+_LEAST_IF_UNSTEADY = {"recall": 0.03, "precision": 0.03, "log_loss": 0.1, "quantile": 0.2}
 # From two or three seeds, Student's quantile would leave a limit that nothing misses.
 _MOST_DEVIATIONS = 4.0
 

@@ -180,6 +180,8 @@ def _check_named_columns(sources: dict[str, SourceColumns], has_answers: bool) -
         _check_found(MODEL_ROLES, main[:1])
     # One model may have been tried once where another has trials, or have had no failure to record.
     _check_found(OWN_ROLES, list(sources.values()))
+    # But failures of the model under test must not vanish because their column was renamed.
+    _check_found(["error"], main[:1])
     if has_answers:
         _check_has_truth(main[-1])
     for role in _AMOUNTS if len(main) > 1 else ():

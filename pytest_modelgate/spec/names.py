@@ -51,7 +51,7 @@ def describe_parameters(measure: Parameters) -> dict[str, str]:
 def gate_name(gate: Gate) -> str:
     scope = gate.column or gate.class_ or gate.average or ("per-class" if gate.per_class else None)
     parts = [f"{gate.metric}[{scope}]" if scope else gate.metric]
-    parts += [f"{key}-{value}" for key, value in describe_parameters(gate).items()]
+    parts += [f"{key}-{value}" for key, value in describe_parameters(gate).items() if key != "on_error"]
     if isinstance(gate.threshold, float | int):
         parts.append(f"threshold-{exact(gate.threshold)}")
     if gate.of != "predictions":

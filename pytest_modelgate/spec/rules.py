@@ -248,7 +248,7 @@ def _limit_faults(gate: Gate, metric: Metric[Any]) -> Faults:
 def _ratio_faults(limit: float, metric: Metric[Any]) -> Iterator[str]:
     if not 0 < limit <= 1:
         yield f"min_ratio is the smallest value over the largest, so above 0 and at most 1{_as_percent(limit)}"
-    if metric.range[0] < 0 and not metric.is_custom:
+    if metric.range[0] < 0 and not (metric.is_custom or metric.reads_column):
         yield f"{metric.name} can be negative, so it has no ratio: use max_gap"
 
 

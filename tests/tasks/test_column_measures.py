@@ -110,6 +110,18 @@ def test_a_row_of_only_blanks_is_not_dropped_unseen(run):
     assert run(gates("metric: mean, column: x, min: 0"), {"p.csv": "x,y\n1,2\n\n3,4\n\n"}).values == [2]
 
 
+def test_only_the_baseline_may_lack_the_column_of_errors(run):
+    text = gates("metric: failure_rate, max_regression: 0.1", baseline="b.csv", columns="{error: e}")
+    marked, plain = "id,e\n1,\n2,boom\n", "id,why\n1,\n2,\n"
+    assert "no column e" in run(text, {"p.csv": plain, "b.csv": marked}).refusal
+    assert run(text, {"p.csv": marked, "b.csv": plain}).statuses == ["failed"]
+
+
+def test_a_column_may_have_a_ratio_between_slices():
+    entry = {"metric": "mean", "column": "x", "by": "g", "min_ratio": 0.8}
+    assert checks({"g": list("ab"), "x": [2, 4]}, entry)[-1].value == 0.5
+
+
 def test_skipping_the_hard_rows_is_no_improvement():
     entry = {"metric": "mean", "column": "x", "on_error": "skip", "better": "higher", "max_regression": 0.5}
     (check,) = checks(

@@ -16,7 +16,7 @@ from ...stats.column_values import ColumnRequest, ColumnValues, Trials
 from ...stats.task import by_name
 from ...tables import Kind
 from . import harnesses
-from .measures import gated_means, gated_measures
+from .measures import as_choice, gated_means, gated_measures
 from .passes import PASSES
 from .sections import sections
 
@@ -89,6 +89,9 @@ class Scored(Task):
 
     def usual_metrics(self, dataset: Dataset) -> list[MetricChoice]:
         return gated_measures(dataset)
+
+    def first_gates(self, dataset: Dataset) -> list[MetricChoice]:
+        return [as_choice(dataset, keys) for keys in dataset.measures]
 
     def analyse(self, analysis: Analysis, dataset: Dataset, gates: object) -> None:
         with optional("the scores"):

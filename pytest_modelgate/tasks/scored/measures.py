@@ -11,21 +11,23 @@ _MOST = 8
 
 def gated_measures(dataset: Dataset) -> list[MetricChoice]:
     """The mean of each column, and then every other measure of the gates, over all rows."""
-    others = [_choice(dataset, keys) for keys in dataset.measures if dataset.metric(keys.metric).reads_column]
+    others = [
+        as_choice(dataset, keys) for keys in dataset.measures if dataset.metric(keys.metric).reads_column
+    ]
     return _distinct([*gated_means(dataset), *others])
 
 
 def gated_means(dataset: Dataset) -> list[MetricChoice]:
     """Of the columns that have a good direction, scores before costs."""
     means = [
-        _choice(dataset, Measure(metric="mean", column=keys.column, better=better, on_error=keys.on_error))
+        as_choice(dataset, Measure(metric="mean", column=keys.column, better=better, on_error=keys.on_error))
         for keys in dataset.measures
         if (metric := dataset.metric_of(keys)).reads == "column" and (better := metric.direction)
     ]
     return _distinct(sorted(means, key=lambda keys: keys["better"] == "lower"))
 
 
-def _choice(dataset: Dataset, keys: Measure) -> MetricChoice:
+def as_choice(dataset: Dataset, keys: Measure) -> MetricChoice:
     metric = dataset.metric_of(keys)
     given = {key: getattr(keys, key) for key in metric.all_parameters}
     if "better" in given:

@@ -39,7 +39,6 @@ _BAD = re.compile(r"(?i).*(toxic|halluc|bias|error|loss|perplexity|harm|refus|ri
 _OF_ANSWERS = re.compile(
     r"(?i).*(true|truth|label|target|actual|gold|pred|class|prob|reference|expected).*|y(_.*)?"
 )
-_MOST_COSTS = 2
 _MOST_CATEGORIES, _LONGEST_CATEGORY = 20, 40
 
 
@@ -143,9 +142,7 @@ def _measures(file: SavedFile, table: Table, free: list[str]) -> list[MetricChoi
     chosen = [
         {"metric": "mean", "column": name, "better": "lower" if _BAD.fullmatch(name) else "higher"}
         for name in scores
-    ] or [
-        {"metric": "quantile", "column": name, "at": 0.95, "better": "lower"} for name in costs[:_MOST_COSTS]
-    ]
+    ] or [{"metric": "quantile", "column": name, "at": 0.95, "better": "lower"} for name in costs[:1]]
     return [
         keys
         for keys in chosen
