@@ -9,6 +9,7 @@ from pathlib import Path
 
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
+from inspect_ai.log import read_eval_log, write_eval_log
 from inspect_ai.scorer import Score, accuracy, mean, scorer
 from inspect_ai.solver import generate, solver
 
@@ -39,6 +40,17 @@ def failing(ids):
     return solve
 
 
+def remove_tracebacks(path):
+    """They name the folders of whoever ran this."""
+    log = read_eval_log(path)
+    for holder in (log, *log.samples):
+        if holder.error:
+            holder.error.traceback = holder.error.traceback_ansi = ""
+    for sample in log.samples:
+        sample.events = []
+    write_eval_log(log, path)
+
+
 def write(name, fails=(), **options):
     samples = [
         Sample(f"Secret question {n}", id=n, target="yes", metadata={"topic": "ab"[n % 2]})
@@ -48,7 +60,10 @@ def write(name, fails=(), **options):
     with tempfile.TemporaryDirectory() as folder:
         kind = Path(name).suffix[1:]
         eval(task, model="mockllm/model", log_dir=folder, log_format=kind, display="none", **options)
-        shutil.copy(next(Path(folder).glob(f"*.{kind}")), Path(__file__).with_name(name))
+        saved = next(Path(folder).glob(f"*.{kind}"))
+        if fails:
+            remove_tracebacks(saved)
+        shutil.copy(saved, Path(__file__).with_name(name))
 
 
 write("whole.eval")
