@@ -10,6 +10,7 @@ from tests.tools import git
 
 # pytester unloads whatever an inner run imported, and compiled modules cannot be imported twice.
 for module in (
+    "deltalake",
     "fastexcel",
     "numpy.random",
     "pytest_modelgate.engine.base",

@@ -10,6 +10,7 @@ from ..record import Fingerprint
 from ..redaction import shown
 from ..spec import Inputs
 from ..tables import MissingSource, local_files
+from ..tables.locations import delta_snapshot
 from .sources import location
 
 #: In place of a SHA-256, for a baseline that does not exist yet.
@@ -44,6 +45,10 @@ def fingerprint(
     """`path` is relative to `folder`, and the result to `start`."""
     place = relative(folder / path, start)
     try:
+        if role != "model" and (snapshot := delta_snapshot(path, folder)):
+            digests = {relative(file, start): digest(file) for file in snapshot.data_files}
+            digests[relative(snapshot.log, start)] = snapshot.log_digest()
+            return Fingerprint(role, place, digests, snapshot.version)
         digests = {relative(file, start): digest(file) for file in _files(role, path, folder)}
     except MissingSource:
         if role != "baseline":

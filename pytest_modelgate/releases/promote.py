@@ -23,6 +23,7 @@ from ..errors import ModelgateError
 from ..files import relative, replacing
 from ..record import Fingerprint, Record
 from ..spec.policy import read_trees
+from ..tables.locations import is_in_table
 from ..text import counted, listing, one_line
 from .losses import Dependent, dependents, links_and_file, lost_columns
 from .verify import LeftOutSearch, check_files, check_unchanged
@@ -207,6 +208,10 @@ class _Promotion:
                     f"the baseline of {file} must be one local file to be replaced. {_ELSEWHERE}"
                 )
             self.target = self.folder / path
+        if is_in_table(self.target):
+            raise ModelgateError(
+                f"{self.target} lies inside a Delta, Hudi or Iceberg table: keep the baseline in another folder"
+            )
         for key in ("where", "records"):
             if getattr(self.source, key):
                 raise ModelgateError(

@@ -10,7 +10,7 @@ from ..errors import ModelgateError
 from ..redaction import is_url, shown
 from ..text import listing
 from .combined import CombinedTable
-from .locations import File, find_files
+from .locations import File, delta_snapshot, find_files
 from .lookalikes import not_arff
 from .reading import open_bytes, reporting_failures
 from .table import FileReader, Hints, Table, fold
@@ -46,7 +46,7 @@ def open_table(
     header: bool | None = None,
     records: str | None = None,
 ) -> Table:
-    """Open a file, a folder of parts, a pattern or a URL.
+    """Open a file, a folder of parts, a Delta table, a pattern or a URL.
 
     `expected` are likely column names, which help to find the header. `labels` are known labels, which are
     never taken for the header of a lone column.
@@ -56,6 +56,10 @@ def open_table(
         raise ModelgateError(
             f"{name} has the unknown `format` {format}; there are {listing(FORMATS, 20)}", "format"
         )
+    hints = Hints(format or "", encoding, {fold(column) for column in expected}, header, records)
+    if snapshot := delta_snapshot(path, folder):
+        _check_keys_apply(name, "parquet", hints)
+        return snapshot.open(hints.expected)
     if is_url(path):
         from .remote import remote_files
 
@@ -63,7 +67,6 @@ def open_table(
             files = remote_files(path.strip(), lambda name: format or format_by_name(name))
     else:
         files = find_files(path, folder)
-    hints = Hints(format or "", encoding, {fold(column) for column in expected}, header, records)
     table = CombinedTable(name, [(file, _open_reader(file, hints)) for file in files], hints.expected)
     table.check_first_line(labels)
     return table

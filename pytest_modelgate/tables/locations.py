@@ -8,12 +8,17 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from itertools import takewhile
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from ..errors import ModelgateError
 from ..redaction import is_mistyped_url, is_url, shown
 from ..text import one_line
 
+if TYPE_CHECKING:
+    from .delta import DeltaSnapshot
+
+DELTA_LOG = "_delta_log"
 _HIVE_BLANK = "__HIVE_DEFAULT_PARTITION__"
 
 #: Where Hadoop, Spark, Hive and Beam keep a job's output until it is committed.
@@ -57,7 +62,18 @@ class File:
 
 def local_files(path: str, folder: Path) -> list[Path]:
     """The files that a source is read from, in order. A URL has none."""
+    if snapshot := delta_snapshot(path, folder):
+        return snapshot.files
     return [] if is_url(path) else [Path(file.address) for file in find_files(path, folder)]
+
+
+def delta_snapshot(path: str, folder: Path) -> "DeltaSnapshot | None":
+    """The table whose own folder this is, if any."""
+    if is_url(path) or not os.path.isdir(folder / path / DELTA_LOG):  # noqa: PTH112 (Path.is_dir may raise)
+        return None
+    from .delta import DeltaSnapshot
+
+    return DeltaSnapshot(shown(path), folder / path)
 
 
 def find_files(path: str, folder: Path) -> list[File]:
@@ -212,8 +228,8 @@ def check_outside_tables(
         # Asking a cloud store about each of many partitions would be slow, and a table starts above them.
         if "=" in place.name and len(places) > _FEW_FOLDERS:
             continue
-        if names_in(place / "_delta_log") is not None:
-            raise _in_table(name, "a Delta")
+        if names_in(place / DELTA_LOG) is not None:
+            raise _in_table(name, "a Delta", "name a local table's own folder and pick rows with `where`, ")
         if names_in(place / ".hoodie") is not None:
             raise _in_table(name, "a Hudi")
         is_icebergs = place.name in ("data", "metadata")
@@ -221,10 +237,19 @@ def check_outside_tables(
             raise _in_table(name, "an Iceberg")
 
 
-def _in_table(name: str, kind: str) -> ModelgateError:
+def is_in_table(file: Path) -> bool:
+    """Whether this path, which need not exist, lies inside a Delta, Hudi or Iceberg table."""
+    try:
+        check_outside_tables("", [file.parent.resolve()], _names_in)
+    except ModelgateError:
+        return True
+    return False
+
+
+def _in_table(name: str, kind: str, own_advice: str = "") -> ModelgateError:
     return ModelgateError(
-        f"{name} belongs to {kind} table, whose files include deleted rows; export the table as Parquet "
-        "to another folder, or load it in a fixture"
+        f"{name} belongs to {kind} table, whose files include deleted rows; {own_advice}export the table as "
+        "Parquet to another folder, or load it in a fixture"
     )
 
 
