@@ -16,21 +16,19 @@ from .readers import ScanReader
 from .reading import reporting_failures
 from .table import Table
 
-#: Polars 1.39 reads deleted rows and mapped columns without a word, and takes partitions from the folders' names.
-_LOWEST_POLARS = (2, 2)
-
 
 class DeltaSnapshot:
     """The latest version of a local table. Later commits do not change what it reads."""
 
     def __init__(self, name: str, folder: Path) -> None:
         self._name, self._folder, self._title = name, folder, f"the Delta table {name}"
-        try:
-            from deltalake import DeltaTable
-        except ImportError:
-            raise self._without_extra() from None
-        if tuple(map(int, pl.__version__.split(".")[:2])) < _LOWEST_POLARS:
-            raise self._without_extra()
+        if not _has_extra():
+            raise ModelgateError(
+                f"{name} is a Delta table, which needs the extra delta; "
+                'run `pip install "deltalake>=1.8" "polars>=2.2,<2.3"`'
+            )
+        from deltalake import DeltaTable
+
         self.log = folder / DELTA_LOG
         with reporting_failures(self._title):
             self._table = DeltaTable(folder.resolve())
@@ -44,12 +42,6 @@ class DeltaSnapshot:
             )
         real = folder.resolve()
         self.data_files = sorted(folder / relative(Path(each), real) for each in addresses)
-
-    def _without_extra(self) -> ModelgateError:
-        return ModelgateError(
-            f"{self._name} is a Delta table, which needs the extra delta; "
-            'run `pip install deltalake "polars>=2.2,<2.3"`'
-        )
 
     @property
     def files(self) -> list[Path]:
@@ -87,3 +79,16 @@ class DeltaSnapshot:
         # Even a lone data file needs ids to be paired, since updates and compaction reorder its rows.
         table.parts = max(2, len(self.data_files))
         return table
+
+
+def _has_extra() -> bool:
+    """Polars 1.39 silently reads rows that were deleted, and deltalake 1.6 finds no file under a name with a space."""
+    try:
+        import deltalake
+    except ImportError:
+        return False
+    return _release(pl.__version__) >= [2, 2] and _release(deltalake.__version__) >= [1, 8]
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")[:2]]

@@ -193,11 +193,13 @@ def test_promote_reads_a_table_and_never_writes_into_one(run, cli, table):
     ] == before
 
 
-@pytest.mark.parametrize("lacking", ["deltalake", "polars"])
-def test_without_the_extra(folder, monkeypatch, lacking):
+@pytest.mark.parametrize(
+    ("package", "version"), [("deltalake", None), ("deltalake", "1.6.6"), ("polars", "1.39.0")]
+)
+def test_without_the_extra(folder, monkeypatch, package, version):
     write_deltalake(folder.path / "t", ROWS)
-    if lacking == "deltalake":
-        monkeypatch.setitem(sys.modules, "deltalake", None)
+    if version:
+        monkeypatch.setattr(f"{package}.__version__", version)
     else:
-        monkeypatch.setattr(pl, "__version__", "1.39.0")
+        monkeypatch.setitem(sys.modules, package, None)
     assert "needs the extra delta" in folder.refusal("t")
