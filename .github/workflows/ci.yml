@@ -30,7 +30,7 @@ jobs:
       - run: uv run --group lint mypy
       - run: uv run --group lint mypy action
       - run: uv run --group lint lint-imports
-      - run: uv run --group lint zizmor --offline --config .github/zizmor.yml .github action.yml examples/deploy/github-workflow.yml
+      - run: uv run --group lint zizmor --offline --config .github/zizmor.yml .github action.yml examples/*/github-workflow.yml
       - name: See that the browser test will not be skipped
         run: chromium --version
       - run: uv run pytest

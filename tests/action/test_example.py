@@ -1,31 +1,25 @@
 """The commands of the example's pipelines, each job in a fresh clone of a local repository."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.action.runner import ROOT, Job
+from tests.action.runner import Job
+from tests.commands import EXAMPLES, shell
 from tests.tools import csv, gates, git
 
-EXAMPLE = ROOT / "examples/deploy"
+EXAMPLE = EXAMPLES / "deploy"
 GITHUB = yaml.safe_load((EXAMPLE / "github-workflow.yml").read_text())["jobs"]
 GITLAB_HEADER, GITLAB = yaml.safe_load_all((EXAMPLE / "gitlab-ci.yml").read_text())
 
 
-def shell(folder, commands, **variables):
-    script = "\n".join(command for command in commands if not command.startswith("pip install"))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = {"PATH": path, "GIT_CONFIG_NOSYSTEM": "1", **variables}
-    done = subprocess.run(
-        ["bash", "-ec", script], cwd=folder, env=environment, capture_output=True, text=True
+def play(folder, commands, **variables):
+    done = shell(
+        folder, "\n".join(each for each in commands if not each.startswith("pip install")), **variables
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0, done.stdout
 
 
 def commands(job):
@@ -44,11 +38,10 @@ def gitlab_gate(inputs=()):
 @pytest.fixture
 def clone(tmp_path):
     shutil.copytree(EXAMPLE, tmp_path / "origin", ignore=shutil.ignore_patterns("build", "deployed", "*.csv"))
-    commit = "git -c user.name=a -c user.email=a@example.invalid commit -m start"
-    shell(tmp_path / "origin", ["git init -b main", "git add .", commit])
+    play(tmp_path / "origin", ["git init -b main", "git add .", "git commit -m start"])
 
     def clone(name):
-        shell(tmp_path, [f"git clone origin {name}"])
+        play(tmp_path, [f"git clone origin {name}"])
         return tmp_path / name
 
     return clone
@@ -56,29 +49,29 @@ def clone(tmp_path):
 
 def test_the_baseline_that_one_pipeline_promotes_reaches_the_next(clone, tmp_path):
     gate = clone("github-gate")
-    shell(gate, commands("gate"))
+    play(gate, commands("gate"))
     job = Job(gate, tmp_path)
     assert job.use_action(no_baseline="true")["verdict"] == "passed", job.log
     deploy = clone("github-deploy")
     shutil.copytree(gate / "build", deploy / "build")
     (deploy / "record.json").write_text(job.artifacts["modelgate-record"], encoding="utf-8")
-    shell(deploy, commands("deploy"))
+    play(deploy, commands("deploy"))
     assert (deploy / "deployed/model.pkl").exists()
 
     before = GITLAB["default"]["before_script"]
     gate, deploy = clone("gitlab-gate"), clone("gitlab-deploy")
-    shell(gate, gitlab_gate())
+    play(gate, gitlab_gate())
     assert '"change": 0.0' in (gate / "record.json").read_text(encoding="utf-8")
-    shell(gate, [f"cp -r {' '.join(GITLAB['gate']['artifacts']['paths'])} ../gitlab-deploy"])
-    shell(deploy, before + GITLAB["deploy"]["script"])
-    shell(tmp_path / "origin", ['test "$(git rev-list --count baseline)" = 2'])
+    play(gate, [f"cp -r {' '.join(GITLAB['gate']['artifacts']['paths'])} ../gitlab-deploy"])
+    play(deploy, before + GITLAB["deploy"]["script"])
+    play(tmp_path / "origin", ['test "$(git rev-list --count baseline)" = 2'])
 
 
 def test_gitlabs_first_pipeline_passes_only_with_its_input(clone):
     gate = clone("gate")
-    shell(gate, gitlab_gate({"first-run": True}))
+    play(gate, gitlab_gate({"first-run": True}))
     with pytest.raises(AssertionError, match="modelgate-no-baseline"):
-        shell(gate, gitlab_gate()[-3:])
+        play(gate, gitlab_gate()[-3:])
 
 
 @pytest.mark.parametrize("variable", ["CI_MERGE_REQUEST_DIFF_BASE_SHA", "CI_MERGE_REQUEST_TARGET_BRANCH_SHA"])
@@ -89,5 +82,5 @@ def test_a_merge_request_loosens_a_gate_only_with_the_label(pytester, commit, va
     commit({"modelgate.yaml": gates("metric: accuracy, min: 0.7"), "p.csv": rows})
     judge = gitlab_gate()[-3:]
     with pytest.raises(AssertionError, match="base-gates"):
-        shell(pytester.path, judge, **base, CI_MERGE_REQUEST_LABELS="no-modelgate-allow-loosening")
-    shell(pytester.path, judge, **base, CI_MERGE_REQUEST_LABELS="a bug,modelgate-allow-loosening")
+        play(pytester.path, judge, **base, CI_MERGE_REQUEST_LABELS="no-modelgate-allow-loosening")
+    play(pytester.path, judge, **base, CI_MERGE_REQUEST_LABELS="a bug,modelgate-allow-loosening")
