@@ -167,7 +167,7 @@ def test_a_shared_error_has_one_card():
         (records.regression(), ["Predicted against true", "Residuals", "weighted", "Mean error"], "class"),
         (
             records.retrieval(),
-            ["7,000 queries", "nDCG against k", "share of queries", "their there 12"],
+            ["7,000 queries", "nDCG against k", "judge's score", "their there 12"],
             "class",
         ),
     ],
