@@ -47,6 +47,18 @@ jobs:
       - uses: astral-sh/setup-uv@v10.0.1
       - run: .ci/lowest
 
+  mlops:
+    name: MLflow and DVC
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v7.0.1
+        with:
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@v10.0.1
+      - run: .ci/mlops
+
   spark:
     name: Spark
     runs-on: ubuntu-latest
