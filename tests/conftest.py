@@ -23,6 +23,7 @@ for module in (
     "pytest_modelgate.tasks.classification.hints",
     "pytest_modelgate.tasks.classification.sections",
     "pytest_modelgate.tasks.multilabel",
+    "pytest_modelgate.tasks.ranking.recognition",
     "pytest_modelgate.tasks.regression",
     "pytest_modelgate.tasks.scored",
     "pytest_modelgate.report.html",

@@ -124,6 +124,14 @@ class SourceColumns:
         self._merged = places, places[first]
         self.take(np.flatnonzero(first == np.arange(self.length)))
 
+    def put(self, name: str, column: pl.Series) -> None:
+        """Replace a column by what a task has made of it."""
+        self._columns[name] = column.alias(name)
+
+    @property
+    def has_absent(self) -> bool:
+        return self.places is not None and bool((self.places < 0).any())
+
     def _check_same_within(self, column: pl.Series, first: Array, places: Array | None) -> None:
         for row in column.ne_missing(column.gather(first)).arg_true().head(1):
             where = self.table.locate(row if places is None else int(places[row]))

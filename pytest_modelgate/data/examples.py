@@ -79,7 +79,12 @@ class Examples:
         holders = holders_of(name, self.sources)
         if not holders:
             raise no_such_column(name, purpose, [source.table for source in self.sources])
-        (source, found), *others = holders
+        complete = [(source, found) for source, found in holders if not source.has_absent]
+        if not complete and purpose != "features":
+            raise holders[0][0].error(
+                f"column {name} ({purpose}) is unknown for the ids that this lacks: save it with the truth"
+            )
+        (source, found), *others = complete or holders
         if purpose != "features" and name not in self._agreed:
             for other, its_name in others:
                 choice = f"name the one that is meant, as {source.name}.{name} or {other.name}.{name}"

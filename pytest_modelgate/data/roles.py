@@ -77,7 +77,11 @@ def bind(
         if role in defaults and role not in bound and named.get(role) != []:
             column = find_column(table, defaults[role])
             # Another column's name for the id is never taken to mean the same ids.
-            if column and column not in taken and not (role == "id" and role in named):
+            if (
+                column
+                and column not in taken
+                and not (role == "id" and role in named and role not in table.roles)
+            ):
                 bound[role] = Binding((column,))
     return bound
 

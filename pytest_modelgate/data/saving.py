@@ -111,11 +111,13 @@ def write_table(table: pl.DataFrame, path: Path, spec: Source) -> None:
         table.write_parquet(buffer)
     elif kind == "arrow":
         table.write_ipc(buffer)
-    elif kind in ("csv", "tsv", "text", "json", "jsonl"):
+    elif kind in ("csv", "tsv", "text", "json", "jsonl", "trec"):
         # A float32's shortest spelling would read back as a slightly different float64.
         table = table.with_columns(map(_for_text, table))
         if kind in ("json", "jsonl"):
             (table.write_json if kind == "json" else table.write_ndjson)(buffer)
+        elif kind == "trec":
+            table.write_csv(buffer, include_header=False, separator=" ", quote_style="never")
         else:
             has_header = spec.header is not False
             table = table if has_header else _by_number(table)

@@ -48,6 +48,9 @@ def select_rows(sources: Collection[SourceColumns]) -> list[str]:
     # A file of just labels, or just predictions, has no column by which to drop the same rows itself.
     for selection in (each for each in selections if each.source.name in ("predictions", "truth")):
         for source in sources:
+            # The rows of items are not examples: with those that a model drops, the truth would shrink.
+            if "item" in source.roles or "item" in selection.source.roles:
+                continue
             if source is not selection.source and source.spec.paired and source.length == len(selection.kept):
                 _keep(source, selection.partners_in(source))
     for source in sources:

@@ -13,6 +13,7 @@ from ..stats import find_metric, find_task, task_for
 from ..stats.metric import ROWS
 from ..stats.task import SHARED_ROLES
 from ..tables import MissingSource, Table, fold, local_files, open_table, wrap_table
+from ..tables.mappings import keeping_whole
 from ..text import listing
 from .columns import SourceColumns
 from .roles import (
@@ -87,7 +88,8 @@ def _open_all(
     sources = {}
     for name, spec in inputs.sources.items():
         try:
-            sources[name] = _open(name, spec, inputs, folder, objects, extras, opener)
+            with keeping_whole(_mapping_columns(spec, inputs)):
+                sources[name] = _open(name, spec, inputs, folder, objects, extras, opener)
         except MissingSource as error:
             if name != "baseline":
                 raise
@@ -102,6 +104,11 @@ def _open_all(
         if has_answers and source.name != "truth":
             _settle_model(source, sources)
     return sources
+
+
+def _mapping_columns(spec: Source, inputs: Inputs) -> list[str]:
+    named = DEFAULTS | named_roles(inputs.columns, spec)
+    return [name for role in find_task(inputs.task).mapping_roles for name in column_names(named[role])]
 
 
 def _open(

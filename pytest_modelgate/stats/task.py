@@ -41,6 +41,8 @@ class Task(Protocol):
     metrics: Mapping[str, Metric[Any]]
     #: Its roles besides the shared ones, with how to parse each. Without `truth`, no source needs one.
     roles: Mapping[str, "Kind"]
+    #: Those whose cells may be mappings, which are then not split into a column for each key.
+    mapping_roles: Sequence[str] = ()
     #: The metric that is the mean of `Sample.losses`, or one minus that.
     loss_metric: str
     #: Which of the keys classes, positive, invalid_predictions, threshold, normalize, labels and separator apply.

@@ -56,7 +56,7 @@ class DelimitedReader(FileReader):
 
     def read(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
         blocks = read_blocks(self.name, read_chunks(self._file, self._encoding), self._layout)
-        parsed = list(_overlapped(partial(self._parse, wanted=wanted), blocks))
+        parsed = list(overlapped(partial(self._parse, wanted=wanted), blocks))
         if not parsed:
             return [pl.Series(dtype=pl.String) for _ in wanted]
         self._lines = LineIndex()
@@ -103,7 +103,7 @@ class DelimitedReader(FileReader):
         return frame.get_columns()
 
 
-def _overlapped(parse: Callable[[Block], _Parsed], blocks: Iterable[Block]) -> Iterator[_Parsed]:
+def overlapped(parse: Callable[[Block], _Parsed], blocks: Iterable[Block]) -> Iterator[_Parsed]:
     """Parse in order, while the next few blocks are being read and checked."""
     with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
         running: deque[Future[_Parsed]] = deque()

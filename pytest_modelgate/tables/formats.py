@@ -27,6 +27,7 @@ FORMATS = {
     "npy": ("arrays", [".npy"]),
     "npz": ("arrays", [".npz"]),
     "xlsx": ("workbooks", [".xlsx", ".xlsm"]),
+    "trec": ("trec", [".trec", ".qrels"]),
     "inspect": ("inspect_logs", [".eval"]),
     "promptfoo": ("promptfoo", []),
 }

@@ -21,6 +21,7 @@ from ..errors import ModelgateError
 from .combined import CombinedTable
 from .dtypes import EXACT_IN_FLOAT, has_vector_fields, stack, with_plain_type
 from .locations import File
+from .mappings import is_kept_whole
 from .readers import ColumnReader, by_number, check_lengths, flattened
 from .reading import reporting_failures
 from .table import VALUE, FileReader, Table
@@ -282,7 +283,8 @@ def unnested(name: str, field: RecordField) -> Iterator[tuple[str, RecordField]]
     """The field itself or, if it holds objects, each of their fields under its dotted name."""
     values = field.values
     first = next((value for value in values if value is not None), None)
-    if isinstance(first, dict) and types_of(values) == {dict} and not has_vector_fields(keys_of(values)):
+    are_objects = isinstance(first, dict) and not is_kept_whole(name) and types_of(values) == {dict}
+    if are_objects and not has_vector_fields(keys_of(values)):
         yield from _nested_fields(f"{name}.", list(values), field.rows)
     else:
         yield name, field

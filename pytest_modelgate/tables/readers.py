@@ -11,6 +11,7 @@ from ..errors import ModelgateError
 from ..text import listing, one_line
 from .dtypes import LABEL, is_text, is_vector, narrowed, stack, with_plain_type
 from .headers import is_numeric
+from .mappings import is_kept_whole
 from .table import FileReader, Kind
 
 _BATCH_ROWS = 1 << 20
@@ -126,7 +127,7 @@ class ScanReader(TypedReader):
 
 def flattened(name: str, column: pl.Expr, dtype: pl.DataType) -> Iterator[tuple[str, pl.Expr, pl.DataType]]:
     """A column, or each field of a struct under its dotted name."""
-    if isinstance(dtype, pl.Struct) and not is_vector(dtype):
+    if isinstance(dtype, pl.Struct) and not (is_vector(dtype) or is_kept_whole(name)):
         # By position, because Polars reads some names as patterns.
         numbered = column.struct.rename_fields([str(index) for index in range(len(dtype.fields))])
         for index, (field, inner) in enumerate(pl.Schema(dtype.to_schema()).items()):

@@ -10,6 +10,7 @@ import polars as pl
 from ..files import sha256, stamp
 from .formats import open_table
 from .locations import local_files
+from .mappings import MAPPING_FIELDS
 from .table import Kind, Table, fold
 
 
@@ -35,7 +36,7 @@ class ReusedTables:
     def open(self, path: str, folder: Path, **hints: Any) -> Table:
         stamps = [stamp(file) for file in local_files(path, folder)]
         parsing = [value for key, value in hints.items() if key not in ("expected", "labels")]
-        key = repr((os.path.normpath(folder / path), stamps, parsing))
+        key = repr((os.path.normpath(folder / path), stamps, parsing, sorted(MAPPING_FIELDS.get())))
         table = self._current.get(key) or self._previous.get(key)
         # Other expected names may show that the first line is a header after all.
         if table is None or table.assumed_headerless:
