@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow.parquet
 import yaml
 
-from . import inputs
+from . import inputs, ranking
 
 Gates = list[dict[str, object]]
 SIX = ["recall", "precision", "f1", "accuracy", "roc_auc", "log_loss"]
@@ -235,6 +235,13 @@ class Streamed(Job):
                 writer.write_table(part)
 
 
+class TrecRun(Job):
+    def write(self, folder: Path) -> None:
+        ranking.write_files(folder, queries=7_000)
+        (folder / "modelgate.yaml").write_text(yaml.safe_dump({**self.keys, "gates": self.gates}))
+        (folder / "script.py").write_text(self.script)
+
+
 K, M = 1_000, 1_000_000
 GROUPS: dict[str, dict[str, Job]] = {
     "reference": {
@@ -279,6 +286,12 @@ GROUPS: dict[str, dict[str, Job]] = {
         "regression, 10,000 rows": regression(10 * K),
         "regression, 1M rows": regression(M),
         "regression, 10M rows": regression(10 * M),
+        "ranking, a TREC run of 7M lines and 7,000 queries": TrecRun(
+            {},
+            ranking.GATES,
+            ranking.SCRIPT,
+            {"task": "ranking", "predictions": "p.trec", "truth": "t.qrels"},
+        ),
         "scored, two JSON Lines files with an unused text, 1M rows": scored(M),
     },
     "interfaces": {

@@ -25,7 +25,9 @@ def example(run, pytester):
     return example
 
 
-@pytest.mark.parametrize("name", ["agent", "breast_cancer", "digits", "fraud", "multilabel", "regression"])
+@pytest.mark.parametrize(
+    "name", ["agent", "breast_cancer", "digits", "fraud", "multilabel", "regression", "search"]
+)
 def test_the_script_saves_what_is_committed(tmp_path, name):
     runpy.run_path(str(shutil.copy(EXAMPLES / name / "predict.py", tmp_path)))
     files = sorted(path.relative_to(tmp_path) for path in tmp_path.rglob("*.csv"))
@@ -54,6 +56,11 @@ def test_a_better_fraud_model_is_blocked_for_one_region(example):
         {"region": "north"}
     ]
     assert "new errors gather where region=north" in outcome.output
+
+
+def test_a_search_engine_is_blocked_for_one_kind_of_query(example):
+    failed = [check for check in example("search").checks if check["status"] != "passed"]
+    assert [check["slice"] for check in failed] == [{"kind": "error code"}]
 
 
 def test_the_studies_of_digits(example):

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from . import columns, families, first_file, scenarios, sensitivity, worst_case
+from . import columns, families, first_file, rankings, scenarios, sensitivity, worst_case
 from .comparison import compared
 
 #: Given the number of trials, a section yields the header of its table and then each row.
@@ -19,6 +19,7 @@ SECTIONS: dict[str, Callable[[int], Iterator[list[str]]]] = {
     "init": first_file.section,
     "families": families.section,
     "columns": columns.section,
+    "rankings": rankings.section,
 }
 
 
