@@ -36,6 +36,8 @@ def table(rows=600):
     return pl.DataFrame({"id": range(rows), "y_true": truth, "y_score": score, **labels, **features})
 
 
+#: Pages that show the gate file of an example, with its verdict.
+FROM_EXAMPLES = {"scored.md": ("agent", "passed"), "ranking.md": ("search", "failed")}
 GATE_FILES = [
     pytest.param(page, text, id=f"{page.name}-{number}")
     for page in PAGES
@@ -46,10 +48,11 @@ GATE_FILES = [
 @pytest.mark.parametrize(("page", "text"), GATE_FILES)
 def test_a_gate_file_runs(run, page, text):
     inputs = spec.parse_gate_file(text.encode(), "modelgate.yaml").inputs
-    if page.name == "scored.md":
-        files = {each.name: each.read_text() for each in (ROOT / "examples/agent").glob("*.csv")}
-        assert text == (ROOT / "examples/agent/modelgate.yaml").read_text()
-        assert run(text, files).record["verdict"] == "passed"
+    if page.name in FROM_EXAMPLES:
+        name, verdict = FROM_EXAMPLES[page.name]
+        files = {each.name: each.read_text() for each in (ROOT / "examples" / name).glob("*.csv")}
+        assert text == (ROOT / "examples" / name / "modelgate.yaml").read_text()
+        assert run(text, files).record["verdict"] == verdict
         return
     files = {inputs.model: "weights"} if inputs.model else {}
     for number, source in enumerate(inputs.sources.values()):

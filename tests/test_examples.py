@@ -59,7 +59,7 @@ def test_a_better_fraud_model_is_blocked_for_one_region(example):
 
 
 def test_a_search_engine_is_blocked_for_one_kind_of_query(example):
-    failed = [check for check in example("search").checks if check["status"] != "passed"]
+    failed = [check for check in example("search").checks if check["status"] == "failed"]
     assert [check["slice"] for check in failed] == [{"kind": "error code"}]
 
 

@@ -126,7 +126,10 @@ def test_a_new_task_is_promoted(run):
 @pytest.mark.usefixtures("sampled_task")
 def test_a_new_task_has_only_its_own_metrics(run):
     outcome = run(gates("metric: recall, min: 0.5", task="sampled"), {"p.csv": trials(0, 1)})
-    assert "recall is a metric of classification and multilabel, and the task is sampled" in outcome.refusal
+    assert (
+        "recall is a metric of classification, multilabel and ranking, and the task is sampled"
+        in outcome.refusal
+    )
 
 
 @pytest.mark.usefixtures("sampled_task")

@@ -22,6 +22,8 @@ from tests.tasks.ranking.runs import (
 )
 
 pytestmark = pytest.mark.usefixtures("pytester")
+# pandas registers its Arrow types when first asked, and could not again after pytester has unloaded it.
+pd.DataFrame().to_parquet()
 
 MEASURES = {
     "ndcg": {"metric": "ndcg"},
