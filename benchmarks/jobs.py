@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow.parquet
 import yaml
 
-from . import inputs, ranking
+from . import inputs, ranking, speech
 
 Gates = list[dict[str, object]]
 SIX = ["recall", "precision", "f1", "accuracy", "roc_auc", "log_loss"]
@@ -199,6 +199,15 @@ def regression(rows: int) -> Job:
     )
 
 
+def transcription(rows: int) -> Job:
+    script = (
+        "import jiwer\ntexts = df.y_true.tolist(), df.y_pred.fillna('').tolist()\n"
+        "print(jiwer.wer(*texts), jiwer.cer(*texts))"
+    )
+    gates: Gates = [{"metric": name, "max": 0.2} for name in ("wer", "cer")]
+    return Job({"p.csv": lambda: speech.transcripts(rows)}, gates, script, {"task": "transcription"})
+
+
 def fixture(rows: int) -> Job:
     job = reference(rows, "csv")
     checks = "".join(f"    modelgate.check(predictions, **{gate})\n" for gate in job.gates)
@@ -283,6 +292,7 @@ GROUPS: dict[str, dict[str, Job]] = {
     "tasks": {
         "20 labels, 10,000 rows": multilabel(10 * K),
         "20 labels, 1M rows": multilabel(M),
+        "transcription, 200,000 utterances, against jiwer": transcription(200 * K),
         "regression, 10,000 rows": regression(10 * K),
         "regression, 1M rows": regression(M),
         "regression, 10M rows": regression(10 * M),

@@ -25,6 +25,9 @@ for module in (
     "pytest_modelgate.tasks.multilabel",
     "pytest_modelgate.tasks.ranking.recognition",
     "pytest_modelgate.tasks.regression",
+    "pytest_modelgate.tasks.transcription.recognition",
+    "pytest_modelgate.tasks.transcription.sections",
+    "rapidfuzz.process",
     "pytest_modelgate.tasks.scored",
     "pytest_modelgate.report.html",
 ):

@@ -37,7 +37,11 @@ def table(rows=600):
 
 
 #: Pages that show the gate file of an example, with its verdict.
-FROM_EXAMPLES = {"scored.md": ("agent", "passed"), "ranking.md": ("search", "failed")}
+FROM_EXAMPLES = {
+    "transcription.md": ("speech", "failed"),
+    "scored.md": ("agent", "passed"),
+    "ranking.md": ("search", "failed"),
+}
 GATE_FILES = [
     pytest.param(page, text, id=f"{page.name}-{number}")
     for page in PAGES

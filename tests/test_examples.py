@@ -26,7 +26,7 @@ def example(run, pytester):
 
 
 @pytest.mark.parametrize(
-    "name", ["agent", "breast_cancer", "digits", "fraud", "multilabel", "regression", "search"]
+    "name", ["agent", "breast_cancer", "digits", "fraud", "multilabel", "regression", "search", "speech"]
 )
 def test_the_script_saves_what_is_committed(tmp_path, name):
     runpy.run_path(str(shutil.copy(EXAMPLES / name / "predict.py", tmp_path)))
@@ -61,6 +61,12 @@ def test_a_better_fraud_model_is_blocked_for_one_region(example):
 def test_a_search_engine_is_blocked_for_one_kind_of_query(example):
     failed = [check for check in example("search").checks if check["status"] == "failed"]
     assert [check["slice"] for check in failed] == [{"kind": "error code"}]
+
+
+def test_a_better_recogniser_is_blocked_for_the_phone(example):
+    outcome = example("speech")
+    assert outcome.checks[0]["change"] < 0
+    assert [each["slice"] for each in outcome.checks if each["status"] != "passed"] == [{"channel": "phone"}]
 
 
 def test_the_studies_of_digits(example):

@@ -111,6 +111,8 @@ def write_table(table: pl.DataFrame, path: Path, spec: Source) -> None:
         table.write_parquet(buffer)
     elif kind == "arrow":
         table.write_ipc(buffer)
+    elif kind in ("lines", "kaldi"):
+        buffer.write(_encoded(_as_lines(table, kind), spec.encoding or "utf-8"))
     elif kind in ("csv", "tsv", "text", "json", "jsonl", "trec"):
         # A float32's shortest spelling would read back as a slightly different float64.
         table = table.with_columns(map(_for_text, table))
@@ -131,6 +133,15 @@ def write_table(table: pl.DataFrame, path: Path, spec: Source) -> None:
         )
     is_gzipped = (spec.path or "").lower().endswith((".gz", ".gzip"))
     path.write_bytes(gzip.compress(buffer.getbuffer(), 6, mtime=0) if is_gzipped else buffer.getbuffer())
+
+
+def _as_lines(table: pl.DataFrame, kind: str) -> str:
+    names = [DEFAULTS["id"]] * (kind == "kaldi") + [DEFAULTS["predicted"]]
+    if missing := [name for name in names if name not in table.columns]:
+        raise ModelgateError(
+            f"a baseline with format: {kind} needs a column {missing[0]}; make it a CSV file"
+        )
+    return "".join(" ".join(map(str, row)) + "\n" for row in table.select(names).iter_rows())
 
 
 def _by_number(table: pl.DataFrame) -> pl.DataFrame:

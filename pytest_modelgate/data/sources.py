@@ -121,6 +121,7 @@ def _open(
     opener: Opener,
 ) -> SourceColumns:
     named = named_roles(inputs.columns, spec)
+    free_text = find_task(inputs.task).reads_free_text
     origin: object
     if (path := location(spec, objects)) is None:
         # A source with neither a path nor a fixture was given as data, under its own name.
@@ -129,7 +130,7 @@ def _open(
         if not isinstance(given, Table) and (spec.header, spec.records) != (None, None):
             key = "records" if spec.header is None else "header"
             raise ModelgateError(f"{title} is data in memory, and `{key}` is for a file; remove it")
-        table, origin = _in_memory(given, title), id(given)
+        table, origin = _in_memory(given, title, free_text), id(given)
     else:
         # Scores in columns called 0 and 1 must not make a row of the truth's file look like its header.
         own = [names for role, names in named.items() if name != "truth" or role not in MODEL_ROLES]
@@ -144,6 +145,7 @@ def _open(
             labels=inputs.classes or (),
             header=spec.header,
             records=spec.records,
+            free_text=free_text,
         )
         origin = [identity(file) for file in local_files(path, folder)] or path, spec.records
     if table.unnamed:
@@ -175,8 +177,8 @@ def _roles_of_columns(
     return roles
 
 
-def _in_memory(given: object, name: str) -> Table:
-    return given if isinstance(given, Table) else wrap_table(given, name)
+def _in_memory(given: object, name: str, free_text: bool) -> Table:
+    return given if isinstance(given, Table) else wrap_table(given, name, free_text)
 
 
 def _check_named_columns(sources: dict[str, SourceColumns], has_answers: bool) -> None:

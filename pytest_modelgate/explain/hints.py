@@ -44,11 +44,18 @@ class Miss:
             else None
         )
 
-    def largest_errors(self) -> str:
-        errors, before = np.asarray(self.target.sample.losses, float), self.model_before()
+    def largest_errors(self, title: str = "largest errors", of_change: str = "errors grew most") -> str:
+        """By the metric's own account of each example or, if it gives none, by the task's losses."""
+        sample, before = self.target.sample, self.model_before()
+        own, other = (
+            each.harms if each else None for each in (self.measurement.estimate, self.measurement.other)
+        )
         if before is None:
-            return self.worst_rows("largest errors", errors)
-        return self.worst_rows("errors grew most", self.target.sample.rise_over(before))
+            return self.worst_rows(title, np.asarray(sample.losses if own is None else own, float))
+        rise = (
+            sample.rise_over(before) if own is None or other is None else np.subtract(own, other, dtype=float)
+        )
+        return self.worst_rows(of_change, rise)
 
     def worst_values(self) -> str:
         """For a metric of a column."""

@@ -14,7 +14,7 @@ from ..data import Dataset, Examples
 from ..data.vocabulary import lookalikes, missing_like
 from ..record.analysis import WeakSlice
 from ..spec import Condition, Where, describe_where, flow
-from ..stats import Array, RowWeights
+from ..stats import Array, RowWeights, Sample
 from ..stats.arrays import combine, recode, totals
 from ..tables import to_numbers
 from .mistakes import Mistakes
@@ -297,7 +297,7 @@ def _findings(mistakes: Mistakes, features: list[Feature], is_new: bool, level: 
         where: Where = {name: _every_spelling(examples, name, kept) for name, kept in found.items()}
         rows = examples.partition(where, []).order
         assert rows is not None
-        inside, elsewhere = _means(everything, rows, amounts)
+        inside, elsewhere = _means(mistakes.sample, rows, amounts)
         limit = _limit(mistakes, rows, inside, elsewhere, is_new)
         if limit and inside > elsewhere:
             size = everything.take(rows).number()
@@ -316,11 +316,10 @@ def _every_spelling(
     return [kept, *others] if others else kept
 
 
-def _means(everything: RowWeights, rows: Array, amounts: Array) -> tuple[float, float]:
+def _means(sample: Sample, rows: Array, amounts: Array) -> tuple[float, float]:
     """In these rows, and in the others."""
-    inside = everything.take(rows)
-    total = inside.sum(amounts[rows])
-    return total / inside.total, (everything.sum(amounts) - total) / max(everything.total - inside.total, 1)
+    (inside, size), (total, whole) = (sample.loss_totals(amounts, index) for index in (rows, slice(None)))
+    return inside / size if size else 0.0, (total - inside) / max(whole - size, 1)
 
 
 def _limit(
@@ -328,7 +327,7 @@ def _limit(
 ) -> dict[str, str | float] | None:
     """A metric, and a limit that the other rows meet and these miss. None if as much was fixed as broken."""
     if is_new:
-        net_inside, net_elsewhere = _means(mistakes.sample.rows, rows, mistakes.rise)
+        net_inside, net_elsewhere = _means(mistakes.sample, rows, mistakes.rise)
         allowed = max(net_elsewhere, 0)
         if net_inside <= allowed:
             return None

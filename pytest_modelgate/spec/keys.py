@@ -37,6 +37,8 @@ Format = Literal[
     "npy",
     "npz",
     "xlsx",
+    "lines",
+    "kaldi",
     "trec",
     "inspect",
     "promptfoo",

@@ -262,7 +262,8 @@ def _harmless_limit_faults(gate: Gate, metric: Metric[Any], siblings: Sequence[G
     if gate.limits == {"max": high} and metric.direction != "higher":
         fault = f"{metric.name} is never above {exact(high)}, so this could not fail{_as_percent(high)}"
         yield "max", f"{fault}; to only show the value, add min: {exact(low)}"
-    if metric.is_fraction and set(gate.limits) == {"max"} and (gate.max or 0) >= _SURELY_PERCENT:
+    is_implausible = (gate.max or 0) >= _SURELY_PERCENT and (gate.max or 0) > metric.plausible_max
+    if metric.is_fraction and set(gate.limits) == {"max"} and is_implausible:
         hint = _as_percent(gate.limits["max"])
         yield "max", f"{metric.name} is a fraction{hint}; if you do mean that much, add min: 0"
     if gate.relative and (gate.max_regression or 0) >= _SURELY_PERCENT:

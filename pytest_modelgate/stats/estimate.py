@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import ModelgateError
 from .arrays import Array
-from .influence import Influence, RowInfluence
+from .influence import Influence, RowInfluence, moments_of
 from .intervals import Interval, Spread, UnpairedSpread
 from .weights import RowWeights
 
@@ -63,6 +63,8 @@ class Estimate:
     noise: Callable[[], Noise]
     #: For a metric that only gets worse as any row's loss grows: those losses, and the metric of any others.
     losses: "tuple[Array, Callable[[Array], Estimate]] | None" = None
+    #: By how much each example makes the value worse, where that is not the task's own loss.
+    harms: Array | None = None
 
     def winsorized(self, rows: RowWeights, other: "Estimate | None") -> "Estimate | None":
         """With the largest losses cut down, but never below the other model's on the same row.
@@ -178,8 +180,24 @@ def mean(rows: RowWeights, terms: Array, extremes: Callable[[float], Interval]) 
     return Estimate(value, noise)
 
 
+def ratio_of_totals(
+    rows: RowWeights, terms: Array, sizes: Array, extremes: Callable[[float], Interval]
+) -> Estimate:
+    """The weighted total of `terms` over that of `sizes`, which is positive. `extremes` is given the ratio."""
+    total = rows.sum(sizes)
+    value = rows.sum(terms) / total
+
+    def noise() -> Noise:
+        influence = RowInfluence(rows, terms - value * sizes, 0.0, 1 / total, basis=lambda: sizes / total)
+        # Kish's effective sample size, as a row counts by its size.
+        size = 1 / moments_of(sizes / total, rows.power).second
+        return Noise(influence, size, extremes(value))
+
+    return Estimate(value, noise)
+
+
 def of_losses(losses: Array, compute: Callable[[Array], Estimate]) -> Estimate:
-    return replace(compute(losses), losses=(losses, compute))
+    return replace(compute(losses), losses=(losses, compute), harms=losses)
 
 
 def share(rows: RowWeights, terms: Array) -> Estimate:

@@ -82,6 +82,8 @@ class Metric(Generic[SampleType]):
     credits_negatives: bool = False
     #: Whether it is a fraction without an upper end, which people often write in percent.
     is_fraction: bool = False
+    #: A `max` up to this is never taken for a percentage.
+    plausible_max: float = 0
     takes_weights: bool = True
     has_interval: bool = True
     compares_sets: bool = False

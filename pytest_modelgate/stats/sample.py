@@ -55,6 +55,11 @@ class Sample(ABC):
         signed = np.int8 if self.losses.dtype == bool else None
         return np.asarray(np.subtract(self.losses, before.losses, dtype=signed))
 
+    def loss_totals(self, amounts: Array, index: Array | slice) -> tuple[float, float]:
+        """The numerator and denominator of the loss metric on some examples, given amounts that are like `losses`."""
+        rows = self.rows.take(index)
+        return rows.sum(amounts[index]), rows.total
+
     def best_value(self, metric: "Metric[Self]") -> float:
         """The value of the task's loss metric for an example without loss."""
         return metric.range[metric.direction == "higher"]

@@ -53,6 +53,8 @@ class Task(Protocol):
     example_nouns: tuple[str, str] = ROW_NOUNS
     #: Whether an example is wrong by an amount, and not simply right or wrong.
     has_graded_errors: bool = False
+    #: Whether its values are any text at all, so that a blank row is an example and a `.txt` file has one on each line.
+    reads_free_text: bool = False
 
     def form_examples(self, source: "SourceColumns") -> None:
         """Reduce a source to one row for each example, with `SourceColumns.reduce`, before sources are paired."""

@@ -38,6 +38,10 @@ class RowWeights:
             return self.length if kept is None else int(np.count_nonzero(kept))
         return round(self.count.sum() if kept is None else dot(self.count, kept))
 
+    def number_of(self, counts: Array) -> float:
+        """The total of something that each row has a number of, whatever their weights."""
+        return float(counts.sum()) if self.count is None else dot(self.count, counts)
+
     def sum(self, values: Array) -> float:
         if self.mass is not None:
             return dot(self.mass, values)

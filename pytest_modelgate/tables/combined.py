@@ -22,8 +22,14 @@ class CombinedTable(Table):
     """The rows of several readers, one after another, with the columns that partition folders add."""
 
     def __init__(
-        self, name: str, readers: Sequence[tuple[File, FileReader]], expected: Collection[str] = ()
+        self,
+        name: str,
+        readers: Sequence[tuple[File, FileReader]],
+        expected: Collection[str] = (),
+        free_text: bool = False,
     ) -> None:
+        for _, reader in readers:
+            reader.keeps_blank_rows = free_text
         self.name = name
         self.parts = len(readers)
         # Spark leaves files without even a header for its empty partitions.
@@ -143,7 +149,7 @@ def _read_file(
     for name in wanted if height else ():
         if fold(name) in positions:
             columns[name] = _only_copy(reader, name, [found[position] for position in positions[fold(name)]])
-            if reader.unnamed or wanted[name] in ("label", "number"):
+            if (reader.unnamed and not reader.keeps_blank_rows) or wanted[name] in ("label", "number"):
                 check_not_shortened(reader.name, name, columns[name])
         elif fold(name) in constants:
             columns[name] = pl.repeat(constants[fold(name)], height, dtype=pl.String, eager=True)

@@ -63,7 +63,7 @@ class DelimitedReader(FileReader):
         for _, lines in parsed:
             self._lines.add(lines)
         columns = [stack(pieces) for pieces in zip(*(columns for columns, _ in parsed), strict=True)]
-        if len(self._layout.header) == 1:
+        if len(self._layout.header) == 1 and not self.keeps_blank_rows:
             columns = [without_trailing_blanks(columns[0])]
         return [
             self._decimals.settled(column, self._layout.header[position] or str(position + 1), kind)
@@ -78,6 +78,8 @@ class DelimitedReader(FileReader):
             columns = self._cells(block, wanted)
         columns = [_compact(column, kind) for column, kind in zip(columns, wanted.values(), strict=True)]
         header = self._layout.header
+        if self.keeps_blank_rows and len(header) == 1:
+            return columns, block.lines
         blank = blank_rows(
             self.name,
             header,
@@ -85,7 +87,7 @@ class DelimitedReader(FileReader):
             lambda rows: [column.gather(rows) for column in self._cells(block, range(len(header)))],
             lambda row: f"line {block.lines[row]}",
         )
-        if not blank:
+        if not blank or self.keeps_blank_rows:
             return columns, block.lines
         self.has_blank_rows = True
         *columns, lines = without_rows([*columns, pl.Series(block.lines, dtype=pl.Int64)], blank)

@@ -64,7 +64,7 @@ class DeltaSnapshot:
             state = [json.loads(self._table.schema().to_json()), sorted(added.rows()), sorted(deleted.rows())]
         return hashlib.sha256(json.dumps(state, sort_keys=True, default=str).encode()).hexdigest()
 
-    def open(self, expected: Collection[str]) -> Table:
+    def open(self, expected: Collection[str], free_text: bool) -> Table:
         from deltalake.exceptions import DeltaProtocolError
 
         with reporting_failures(self._title):
@@ -75,7 +75,9 @@ class DeltaSnapshot:
                     f"{self._name} cannot be read: {str(error).splitlines()[0]}; "
                     "export the table as Parquet to another folder, or load it in a fixture"
                 ) from None
-        table = CombinedTable(self._name, [(File(self._name, str(self._folder)), reader)], expected)
+        table = CombinedTable(
+            self._name, [(File(self._name, str(self._folder)), reader)], expected, free_text
+        )
         # Even a lone data file needs ids to be paired, since updates and compaction reorder its rows.
         table.parts = max(2, len(self.data_files))
         return table

@@ -20,6 +20,8 @@ FORMATS = {
     "csv": ("delimited", [".csv"]),
     "tsv": ("delimited", [".tsv", ".tab"]),
     "text": ("delimited", [".txt", ".dat"]),
+    "lines": ("lines", []),
+    "kaldi": ("lines", []),
     "parquet": ("columnar", [".parquet", ".pq", ".parq"]),
     "arrow": ("columnar", [".arrow", ".arrows", ".feather", ".ipc"]),
     "json": ("documents", [".json"]),
@@ -46,21 +48,22 @@ def open_table(
     labels: Collection[str] = (),
     header: bool | None = None,
     records: str | None = None,
+    free_text: bool = False,
 ) -> Table:
     """Open a file, a folder of parts, a Delta table, a pattern or a URL.
 
     `expected` are likely column names, which help to find the header. `labels` are known labels, which are
-    never taken for the header of a lone column.
+    never taken for the header of a lone column. `free_text` is as in `Hints`.
     """
     name = shown(path)
     if format is not None and format not in FORMATS:
         raise ModelgateError(
             f"{name} has the unknown `format` {format}; there are {listing(FORMATS, 20)}", "format"
         )
-    hints = Hints(format or "", encoding, {fold(column) for column in expected}, header, records)
+    hints = Hints(format or "", encoding, {fold(column) for column in expected}, header, records, free_text)
     if snapshot := delta_snapshot(path, folder):
         _check_keys_apply(name, "parquet", hints)
-        return snapshot.open(hints.expected)
+        return snapshot.open(hints.expected, free_text)
     if is_url(path):
         from .remote import remote_files
 
@@ -68,7 +71,9 @@ def open_table(
             files = remote_files(path.strip(), lambda name: format or format_by_name(name))
     else:
         files = find_files(path, folder)
-    table = CombinedTable(name, [(file, _open_reader(file, hints)) for file in files], hints.expected)
+    table = CombinedTable(
+        name, [(file, _open_reader(file, hints)) for file in files], hints.expected, free_text
+    )
     table.check_first_line(labels)
     return table
 
@@ -87,6 +92,10 @@ def _open_reader(file: File, hints: Hints) -> FileReader:
             format = next(
                 (name for name, begins in _DOCUMENTS.items() if re.match(begins, start or b"")), format
             )
+        if format == "text" and hints.free_text and not hints.format and hints.header is None:
+            from .lines import names_columns
+
+            format = "text" if names_columns(file, hints) else "lines"
         _check_keys_apply(file.name, format, hints)
         module = import_module(f"{__package__}.{FORMATS[format][0]}")
         reader: FileReader = module.open_reader(file, replace(hints, format=format))

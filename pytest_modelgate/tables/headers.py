@@ -284,6 +284,7 @@ class _BareArrayReader(FileReader):
         kinds: dict[int, Kind] = {0: wanted[1]} if 1 in wanted else {}
         if 0 in wanted:
             kinds |= dict.fromkeys(self._values, "number" if is_matrix else wanted[0])
+        self._reader.keeps_blank_rows = self.keeps_blank_rows
         columns = self._reader.read(kinds)
         found = {1: columns.pop(0)} if 1 in wanted else {}
         if columns and is_matrix:

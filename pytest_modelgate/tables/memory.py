@@ -36,10 +36,10 @@ _BUILTIN_TYPES = {bool, int, float, str, list, dict}
 _STREAMED: WeakKeyDictionary[object, object] = WeakKeyDictionary()
 
 
-def wrap_table(data: object, name: str) -> Table:
+def wrap_table(data: object, name: str, free_text: bool = False) -> Table:
     """A data frame, a mapping of column to array, a list of records or a bare array, as a table."""
     with reporting_failures(name):
-        return CombinedTable(name, [(File(name, ""), reader_of(data, name))])
+        return CombinedTable(name, [(File(name, ""), reader_of(data, name))], free_text=free_text)
 
 
 def reader_of(data: Any, name: str) -> FileReader:

@@ -58,7 +58,7 @@ class TypedReader(FileReader):
         # Blank rows are found from the columns, so read one even if only a separate index is wanted.
         kinds = {at: kind for at, kind in wanted.items() if at < len(self.header)} or {0: "feature"}
         columns = self.fetch(kinds)
-        if not self.unnamed:
+        if not (self.unnamed or self.keeps_blank_rows):
             self._blank_rows = blank_rows(self.name, self.header, columns, self.fetch_rows, self._place)
             self.has_blank_rows = bool(self._blank_rows)
         found = dict(zip(kinds, columns, strict=True))

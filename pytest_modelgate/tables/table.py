@@ -73,6 +73,8 @@ class Hints:
     header: bool | None = None
     #: The dotted path to the rows inside a JSON document.
     records: str | None = None
+    #: Whether cells hold any text at all. A row of blanks is then data, and plain text has a row on each line.
+    free_text: bool = False
 
 
 class LineIndex:
@@ -105,6 +107,7 @@ class FileReader(ABC):
     may_start_with_header: bool = False
     roles: Mapping[str, str] = {}
     has_blank_rows: bool = False
+    keeps_blank_rows: bool = False
 
     @property
     def index(self) -> int | None:
