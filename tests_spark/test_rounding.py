@@ -131,3 +131,26 @@ def test_what_never_fits_is_refused(to_spark, most_groups):
     most_groups(100)
     with pytest.raises(ModelgateError, match="limit of 100 groups, since every value of y_true and age"):
         dataset({"predictions": to_spark(binary(8))}, [{**ACCURACY, "by": "age"}])
+
+
+def test_weighted_kappa_and_forecast_losses_are_exact(to_spark):
+    frame = pl.DataFrame(
+        {"y_true": [k % 5 for k in range(300)], "y_pred": [k % 5 + k % 3 // 2 for k in range(300)]}
+    )
+    for task, gates in {
+        "classification": [{"metric": "kappa", "weights": "quadratic", "min": 0.1}],
+        "regression": [{"metric": "wape", "max": 1}, {"metric": "pinball", "at": 0.9, "max": 1}],
+    }.items():
+        merged, plain = (
+            dataset({"predictions": each}, gates, task=task) for each in (to_spark(frame), frame)
+        )
+        assert not any(assert_agree(merged, plain, gates).values())
+
+
+def test_transcripts(to_spark):
+    frame = pl.DataFrame({"y_true": ["007 a", "", "NA", None] * 9, "y_pred": ["7 a", "", None, "um"] * 9})
+    gates = [{"metric": "wer", "max": 2}, {"metric": "exact_match", "min": 0.1}]
+    merged, plain = (
+        dataset({"predictions": each}, gates, task="transcription") for each in (to_spark(frame), frame)
+    )
+    assert_agree(merged, plain, gates)

@@ -1,6 +1,7 @@
 """Seeded random predictions, and scikit-learn's value of each metric on them."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -113,9 +114,9 @@ def _of_one_class(name, truth, predicted, score, weight):
             "recall_at_precision": _best(recall, precision >= AT - 1e-12),
             "precision_at_recall": _best(precision, recall >= AT - 1e-12),
         }[name]
-    if name == "recall_at_fpr":
+    if name in ("recall_at_fpr", "ks"):
         fpr, recall, _ = sk.roc_curve(truth, score, sample_weight=weight, drop_intermediate=False)
-        return _best(recall, fpr <= AT + 1e-12)
+        return (recall - fpr).max() if name == "ks" else _best(recall, fpr <= AT + 1e-12)
     labels, scores = (truth, predicted), (truth, score)
     return {
         "precision": lambda: sk.precision_score(*labels, sample_weight=weight),
@@ -167,6 +168,10 @@ def _of_all_rows(name, truth, predicted, score, weight):
         "rmse": sk.root_mean_squared_error,
         "r2": sk.r2_score,
         "mape": sk.mean_absolute_percentage_error,
+        "wape": lambda true, said, sample_weight: (
+            sample_weight @ abs(said - true) / (sample_weight @ abs(true))
+        ),
+        "pinball": partial(sk.mean_pinball_loss, alpha=AT),
         "median_ae": sk.median_absolute_error,
         "bias": lambda true, said, sample_weight: np.average(said - true, weights=sample_weight),
     }[name]
@@ -194,6 +199,10 @@ def expected(case, keys):
             )
         )
         return np.average(~same if name == "flip_rate" else was_right & ~right, weights=weight)
+    if "weights" in keys and case.task == "classification":
+        return sk.cohen_kappa_score(
+            case.truth, case.predicted, labels=case.classes, weights=keys["weights"], sample_weight=weight
+        )
     if "class" not in keys and "average" not in keys:
         return _of_all_rows(name, case.truth, case.predicted, case.score, weight)
     truth, predicted, score = case.truth, case.predicted, case.score

@@ -24,6 +24,9 @@ def measures(task):
             *({"average": each} for each in ("micro", "macro", "weighted")),
         ]
         yield from ({**keys, **scope} for scope in (scopes if metric.by_class else [{}]))
+        if "weights" in metric.optional:
+            scope = {"class": 1} if metric.by_class else {}
+            yield from ({**keys, **scope, "weights": each} for each in ("linear", "quadratic"))
 
 
 def figures(dataset, keys):
@@ -98,7 +101,7 @@ def test_a_count_is_the_same_as_repeating_the_row(kind, seed):
 def test_class_order_changes_no_value(seed):
     case, order = random_case("multiclass", seed), [2, 0, 3, 1]
     first, second = case.dataset(), replace(case, classes=order, score=case.score[:, order]).dataset()
-    for keys in measures(case.task):
+    for keys in (each for each in measures(case.task) if "weights" not in each):
         assert figures(second, keys)[:3] == pytest.approx(figures(first, keys)[:3], abs=1e-9), keys
 
 

@@ -10,6 +10,7 @@ from ...stats.estimate import Estimate, Noise, Undefined, share
 from ...stats.intervals import Interval
 from ...stats.metric import UNIT, Direction, Metric, MetricArgs
 from .confusion import FN, FP, TN, TP, ConfusionInfluence
+from .grades import weighted_kappa
 from .predictions import ClassPredictions
 from .ratios import FPR, RECALL, RatioMetric
 
@@ -141,13 +142,19 @@ def _invalid_rate(sample: ClassPredictions, args: MetricArgs) -> Estimate:
     return _INVALID(sample, args)
 
 
+def _any_kappa(sample: ClassPredictions, args: MetricArgs) -> Estimate:
+    return (weighted_kappa if "weights" in args.parameters else _KAPPA)(sample, args)
+
+
+_KAPPA = _Agreement(_kappa, _kappa_slopes, (-1.0, 1.0))
 _INVALID = _Agreement(lambda margins: margins.invalid, lambda *_: (0, 0.0, -1.0))
 INVALID_RATE = Metric("invalid_rate", _invalid_rate, "lower", formula=_INVALID.formula)
 AGREEMENTS = [
     _declare("accuracy", "higher", _Agreement(lambda margins: margins.right, lambda *_: (1, 0.0, 0.0))),
     _declare("error_rate", "lower", _Agreement(lambda margins: margins.wrong, lambda *_: (-1, 0.0, 0.0))),
     _declare("mcc", "higher", _Agreement(_mcc, _mcc_slopes, (-1.0, 1.0))),
-    _declare("kappa", "higher", _Agreement(_kappa, _kappa_slopes, (-1.0, 1.0))),
+    # `formula` serves the cut-offs of two classes, where `weights` changes nothing.
+    replace(_declare("kappa", "higher", _KAPPA), compute=_any_kappa, optional=("weights",)),
     Metric(
         "balanced_accuracy",
         _balanced_accuracy,

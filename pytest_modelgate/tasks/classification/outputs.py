@@ -140,6 +140,7 @@ class ClassOutputs(Outputs):
             vocabulary.labels,
             vocabulary.positive,
             vocabulary.predicted_only_classes,
+            vocabulary.is_declared,
         )
 
     def constant(self, whole: Sample, threshold: Threshold | None) -> Sample:

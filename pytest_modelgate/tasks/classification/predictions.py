@@ -22,6 +22,8 @@ class ClassPredictions(Sample):
     positive: int | None = None
     #: How many of the last classes are only ever predicted. They have no scores.
     predicted_only_classes: int = 0
+    #: Whether the gate file lists the classes.
+    has_declared_order: bool = False
 
     #: Whether the arrays have a column for each label.
     is_multilabel: ClassVar[bool] = False

@@ -179,6 +179,26 @@ def _best_f1(sample: ClassPredictions, args: MetricArgs) -> Estimate:
     return Estimate(value, noise)
 
 
+def _ks(sample: ClassPredictions, args: MetricArgs) -> Estimate:
+    ranked = sorted_scores_for(sample, args, needs_negatives=True)
+    gaps = ranked.over_levels(lambda counts: RECALL.of(counts) - FPR.of(counts))
+    level = int(gaps.argmax())
+    # A cut-off above every score has a gap of 0.
+    value = max(float(gaps[level]), 0.0)
+
+    def noise() -> Noise:
+        counts, sizes = _counts(ranked, level), ranked.effective()
+        influence = RankInfluence.at_level(ranked, level, RECALL.gradient(counts) - FPR.gradient(counts))
+        influence.basis = partial(ranked.leverage, of_positives=sizes[0] <= sizes[1])
+        size = 1 / (1 / sizes[0] + 1 / sizes[1])
+        # Scores that separate nothing still show a gap, whose mean is 0.63 over the root of the size.
+        overshoot = max(_overshoot(value, size), min(value, 0.63 / math.sqrt(size)) * (1 - value) ** 2)
+        # Two models overshoot alike, so it is given as a bias, which cancels in their change.
+        return Noise(influence, min(sizes), UNIT, discrete=True, biases=(overshoot, 0.0))
+
+    return Estimate(value, noise)
+
+
 @dataclass(frozen=True)
 class _BestAt:
     """The best `goal` among the cut-offs at which `bound` is at least `at` or, with a sign of -1, at most."""
@@ -227,6 +247,7 @@ _AT = replace(_BEST_F1, parameters=("at",))
 
 BEST_CUTOFFS = [
     _BEST_F1,
+    replace(_BEST_F1, name="ks", compute=_ks, rests_on="both"),
     replace(_AT, name="recall_at_precision", compute=_BestAt(RECALL, PRECISION)),
     replace(_AT, name="precision_at_recall", compute=_BestAt(PRECISION, RECALL)),
     replace(_AT, name="recall_at_fpr", compute=_BestAt(RECALL, FPR, -1), rests_on="both"),

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from ...stats.arrays import Array
-from ...stats.estimate import Estimate, Noise, Undefined, mean, of_losses
+from ...stats.estimate import Estimate, Noise, Undefined, mean, of_losses, ratio_of_totals
 from ...stats.influence import RowInfluence, no_influence
 from ...stats.intervals import Interval
 from ...stats.metric import FROM_ZERO, UNBOUNDED, Metric, MetricArgs
@@ -98,6 +98,28 @@ def _mape(sample: NumericPredictions, _: MetricArgs) -> Estimate:
         zeros = counted(sample.rows.number(is_zero), "row")
         raise Undefined(f"the true value is 0 in {zeros}; use mae, or leave them out with where")
     return _mean_error(sample, sample.errors / (np.abs(sample.truth) + is_zero), lambda: 1.0)
+
+
+def _wape(sample: NumericPredictions, _: MetricArgs) -> Estimate:
+    sizes = np.abs(sample.truth)
+    if not sample.rows.sum(sizes):
+        raise Undefined("every true value is 0; use mae")
+    return of_losses(
+        sample.errors,
+        lambda each: ratio_of_totals(sample.rows, each, sizes, lambda value: (0.0, 3 * (value or 1))),
+    )
+
+
+def _pinball(sample: NumericPredictions, args: MetricArgs) -> Estimate:
+    at = args.parameters["at"]
+    losses = sample.errors * np.where(sample.residuals < 0, at, 1 - at)
+
+    def extremes(value: float) -> Interval:
+        # Errors on the costly side are rare, so a small sample may hold none.
+        typical = _scale(sample, sample.rows.sum(sample.errors) / sample.rows.total)
+        return 0.0, max(3 * value, max(at, 1 - at) * typical)
+
+    return of_losses(losses, lambda each: mean(sample.rows, each, extremes))
 
 
 def _bias(sample: NumericPredictions, _: MetricArgs) -> Estimate:
@@ -201,6 +223,8 @@ ERRORS = [
     _error("rmse", _rmse),
     Metric("r2", _r2, "higher", (-math.inf, 1.0)),
     replace(_error("mape", _mape), is_fraction=True),
+    replace(_error("wape", _wape), is_fraction=True),
+    replace(_error("pinball", _pinball), parameters=("at",)),
     _error("median_ae", _median_ae),
     _error("max_error", _max_error),
     Metric("bias", _bias, None, UNBOUNDED),
