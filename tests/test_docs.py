@@ -82,11 +82,13 @@ def test_the_python_tests_pass(run):
 
 def test_the_own_metric_works(run, monkeypatch):
     monkeypatch.setitem(CUSTOM_METRICS, "within_one_grade", None)
+    monkeypatch.setitem(CUSTOM_METRICS, "money_lost", None)
     files = {
-        "conftest.py": blocks(ROOT / "docs/metrics.md", "python")[0],
-        "p.csv": "y_true,y_pred\n1,2\n3,1\n2,2\n1,1\n",
+        "conftest.py": "".join(blocks(ROOT / "docs/metrics.md", "python")),
+        "p.csv": "y_true,y_pred,amount\n1,2,4\n3,1,0\n2,2,2\n1,1,0\n",
     }
-    assert run("predictions: p.csv\ngates: [{metric: within_one_grade, min: 0.5}]", files).values == [0.75]
+    gates = "[{metric: within_one_grade, min: 0.5}, {metric: money_lost, params: {review_cost: 8}, max: 12}]"
+    assert run(f"predictions: p.csv\ngates: {gates}", files).values == [0.75, 6]
 
 
 def test_the_readme_shows_the_real_output(run):

@@ -23,6 +23,11 @@ def simulated_hit_rate(truth: Array, predicted: Array, weight: Array) -> float:
     return float(weight @ (truth == predicted) / weight.sum())
 
 
+@register_metric(direction="lower", range=(0, np.inf), per_example=True)
+def simulated_shortfall(truth: Array, predicted: Array) -> Array:
+    return np.maximum(truth - predicted, 0)
+
+
 def _each(names: str, args: MetricArgs) -> list[tuple[str, MetricArgs]]:
     return [(name, args) for name in names.split()]
 
@@ -60,7 +65,17 @@ FAMILIES: dict[str, tuple[World, list[tuple[str, MetricArgs]]]] = {
         ],
     ),
     "regression": (regression, _each("mae mse rmse r2 mape median_ae bias", MetricArgs())),
+    "weighted kappa": (
+        multiclass,
+        [("kappa", MetricArgs(parameters={"weights": each})) for each in ("linear", "quadratic")],
+    ),
+    "ks": (binary, [("ks", _ONE)]),
+    "wape and pinball": (
+        regression,
+        [("wape", MetricArgs()), *(("pinball", MetricArgs(parameters={"at": at})) for at in (0.5, 0.9))],
+    ),
     "own metric": (binary, [("simulated_hit_rate", MetricArgs())]),
+    "own metric, per example": (regression, [("simulated_shortfall", MetricArgs())]),
 }
 
 

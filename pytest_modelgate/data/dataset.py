@@ -10,6 +10,7 @@ from ..errors import ModelgateError
 from ..spec import Gate, Inputs, Measure, Threshold, Where
 from ..stats import Metric, Need, Sample, Task, find_metric, find_task
 from ..stats.column_values import ColumnRequest, ColumnValues
+from .described import describe
 from .examples import Examples, Partition
 from .fingerprints import model_files
 from .measured import read_trials
@@ -37,6 +38,8 @@ class View:
     by: list[str] = field(default_factory=list)
     #: In place of the model's answers.
     column: ColumnRequest | None = None
+    #: As `CustomFunction.described_by`.
+    described_by: tuple[tuple[str, str | None], ...] = ()
 
 
 #: The usual views of a whole set.
@@ -119,7 +122,13 @@ class Dataset:
         weighted = keys.weighted is not False and metric.takes_weights
         by = keys.slice_columns if isinstance(keys, Gate) else []
         return View(
-            metric.needs, keys.threshold, weighted, keys.where, by, column if metric.reads_column else None
+            metric.needs,
+            keys.threshold,
+            weighted,
+            keys.where,
+            by,
+            column if metric.reads_column else None,
+            metric.custom.described_by if metric.custom else (),
         )
 
     def can_show(self, name: str, view: View) -> bool:
@@ -144,6 +153,17 @@ class Dataset:
                 "yet, also pass --modelgate-no-baseline or, in Python, no_baseline=True"
             )
         outputs, examples = self.outputs[name], self.examples_of[name]
+        if view.described_by and not self.is_merged:
+            plain = self.whole(name, replace(view, described_by=()))
+            return self._wholes.get(
+                self._key(name, view),
+                lambda: replace(
+                    plain,
+                    described={
+                        each[0]: describe(examples, outputs.source, *each) for each in view.described_by
+                    },
+                ),
+            )
         for need in set(view.needs) - {"labels"}:
             outputs.require(need)
         rows = examples.rows if view.weighted else examples.unweighted
@@ -188,7 +208,10 @@ class Dataset:
         )
         # Its answer is the same in every row, so its first rows serve for any others.
         return [
-            replace(constant.take(slice(each.rows.length), each.rows), truth=each.truth) for each in samples
+            replace(
+                constant.take(slice(each.rows.length), each.rows), truth=each.truth, described=each.described
+            )
+            for each in samples
         ]
 
     def check_reference(self, name: str, view: View) -> None:
@@ -207,4 +230,13 @@ class Dataset:
 
     def _key(self, name: str, view: View) -> str:
         arrays = sorted({need == "labels" for need in view.needs})
-        return repr((name, arrays, view.column, view.threshold, view.weighted and self.is_weighted(name)))
+        return repr(
+            (
+                name,
+                arrays,
+                view.column,
+                view.described_by,
+                view.threshold,
+                view.weighted and self.is_weighted(name),
+            )
+        )

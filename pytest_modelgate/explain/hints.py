@@ -72,6 +72,23 @@ class Miss:
             "highest" if is_too_high else "lowest", distances * (count is None or count > 0)
         )
 
+    def worst_by_own_metric(self) -> str:
+        """The task's errors say nothing of what a user's metric minds, so only its own values can name examples."""
+        harms, direction = self.measurement.estimate.harms, self.plan.metric.direction
+        if harms is None:
+            return (
+                "to see the examples behind this, give the metric one value for each, with per_example=True"
+            )
+        has_value = np.ones(len(harms), bool)
+        for sample in filter(None, (self.target.sample, self.model_before())):
+            if (count := sample.measured_rows.count) is not None:
+                has_value &= count > 0
+        if self.model_before() is not None and self.measurement.other:
+            return self.worst_rows("got worse", (harms - self.measurement.other.harms) * has_value)
+        is_too_high = "max" in self.check.missed or ("min" not in self.check.missed and direction == "lower")
+        badness = -harms if is_too_high == (direction == "higher") else harms
+        return self.worst_rows("highest" if is_too_high else "lowest", (badness - badness.min()) * has_value)
+
     def first_rows(self, title: str, is_meant: Array) -> str:
         rows = rows_with(is_meant, self.target.sample.rows)
         return self._line(title, rows[:_NAMED], len(rows))
@@ -107,6 +124,8 @@ def hints(miss: Miss) -> list[str]:
         return [*lines, "the interval still reaches the limit, so this may be noise"]
     if check.judge == "worst_case":
         lines.append(rows_to_settle(miss))
+    if miss.plan.metric.is_custom:
+        return list(filter(None, [*lines, miss.worst_by_own_metric()]))
     if of_column:
         return list(filter(None, [*lines, miss.worst_values()]))
     if not miss.plan.dataset.is_merged:

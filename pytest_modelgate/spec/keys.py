@@ -143,6 +143,7 @@ class Parameters(Keys, frozen=True, kw_only=True):
     on_error: Annotated[Literal["skip"] | float, _doc("Skip failed rows, or count them as this.")] | None = (
         None
     )
+    params: Annotated[dict[str, str | list[str]], _doc("For a metric of your own.")] | None = None
 
 
 class Measure(Parameters, frozen=True, kw_only=True):

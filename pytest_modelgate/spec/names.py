@@ -41,6 +41,7 @@ def describe_parameters(measure: Parameters) -> dict[str, str]:
     given = {
         key: getattr(measure, key) for key in Parameters.__struct_fields__ if key not in ("column", "better")
     }
+    given |= {key: "|".join(as_list(value)) for key, value in sorted((measure.params or {}).items())}
     return {
         key: value if isinstance(value, str) else exact(value)
         for key, value in given.items()

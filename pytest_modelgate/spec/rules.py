@@ -113,6 +113,7 @@ def measure_faults(measure: Measure, inputs: Inputs) -> Faults:
     if metric is None:
         yield "metric", _no_such_metric(measure.metric, task)
         return
+    yield from _custom_faults(measure, metric)
     per_class = isinstance(measure, Gate) and measure.per_class
     by_class = metric.by_class
     applies = {
@@ -149,6 +150,27 @@ def measure_faults(measure: Measure, inputs: Inputs) -> Faults:
     yield from (("where", fault) for fault in _where_faults(measure.where))
     measured = measure.of if isinstance(measure, Gate) else "predictions"
     yield from _threshold_faults(measure.threshold, inputs, measured)
+
+
+def _custom_faults(measure: Measure, metric: Metric[Any]) -> Faults:
+    if metric.custom is None:
+        if metric.name in CUSTOM_METRICS:
+            yield (
+                "metric",
+                f"{metric.name} is both a metric of this task and one of your own: give yours another name",
+            )
+        return
+    settable, given = metric.custom.settable, measure.params or {}
+    for name in given.keys() - settable.keys():
+        yield "params", f"{metric.name} has no parameter {name} for a gate to set{suggestion(name, settable)}"
+    for name, parameter in settable.items():
+        is_misplaced = (
+            name in Parameters.__struct_fields__
+            and name not in metric.all_parameters
+            and getattr(measure, name) is not None
+        )
+        if is_misplaced or (parameter.default is parameter.empty and name not in given):
+            yield "metric", f"{metric.name} takes its {name} as params: {{{name}: VALUE}}"
 
 
 def _no_such_metric(name: str, task: Task) -> str:

@@ -1,130 +1,120 @@
-"""Users' own metrics."""
+"""Users' own metrics: registering and finding them."""
 
 import inspect
-import math
-import traceback
-import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, SupportsFloat, TypeVar
-
-import numpy as np
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from ..errors import ModelgateError
 from ..text import listing
-from .arrays import Array
-from .estimate import Estimate, Noise, Undefined
+from .custom_calls import ANSWERS, CustomFunction
 from .intervals import Interval
-from .metric import UNBOUNDED, Direction, Metric, MetricArgs, Need
-from .resampling import Resampled
-from .sample import Sample
+from .metric import UNBOUNDED, Direction, Metric, Need
 from .task import Task, find_task, task_names
 
-Function = TypeVar("Function", bound=Callable[..., SupportsFloat])
-_ARGUMENTS = ("truth", "predicted", "score", "weight", "classes")
+Function = TypeVar("Function", bound=Callable[..., object])
 #: Users' own metrics, which serve every task.
-CUSTOM_METRICS: dict[str, Metric[Sample]] = {}
+CUSTOM_METRICS: dict[str, Metric[Any]] = {}
+#: Built in only after users could register them, so their gates still mean a user's own metric of that name.
+_YIELDING = frozenset({"mean", "quantile", "failure_rate", "model_bytes", "ks", "wape", "pinball"})
+#: Those of them for which installed packages have been asked, which is slow.
+_SEARCHED: set[str] = set()
+#: A parameter with a default is not given these, since it may have had that name before they existed.
+_ON_REQUEST = ("id", "group", "column")
+_NEEDS: dict[str, Need] = {"predicted": "labels", "score": "scores"}
 
 
 def register_metric(
-    *, direction: Direction | None, range: Interval = UNBOUNDED, name: str | None = None
+    *,
+    direction: Direction | None,
+    range: Interval = UNBOUNDED,
+    name: str | None = None,
+    columns: Iterable[str] | Mapping[str, str] = (),
+    per_example: bool = False,
 ) -> Callable[[Function], Function]:
     """Make a function a metric that gates can name.
 
-    It is given whichever of `truth`, `predicted`, `score`, `weight` and `classes` it has as parameters.
+    It is given whichever of `truth`, `predicted`, `score`, `weight`, `classes`, `id`, `group` and `column` it has as
+    parameters, and the `columns` under their names (or those of a mapping from parameter to column). A gate's `params`
+    set its other parameters. With `per_example` it returns a value for each example, and the metric is their mean.
     """
     if direction not in ("higher", "lower", None):
         raise ModelgateError(f'direction is "higher", "lower" or None, not {direction!r}')
     if not range[0] < range[1]:
         raise ModelgateError(f"range is (lowest, highest), not {range!r}")
+    if isinstance(columns, str):
+        raise ModelgateError(f"columns is a list, such as [{columns!r}]")
+    named = dict(columns) if isinstance(columns, Mapping) else {column: column for column in columns}
 
     def decorate(function: Function) -> Function:
-        parameters = inspect.signature(function).parameters.values()
-        arguments = tuple(each.name for each in parameters if each.name in _ARGUMENTS)
-        unknown = [
-            each.name for each in parameters if each.name not in arguments and each.default is each.empty
-        ]
-        if unknown or not arguments:
-            raise ModelgateError(
-                f"a metric's parameters are among {listing(_ARGUMENTS)}, not {listing(unknown)}"
-            )
-        reads: dict[str, Need] = {"predicted": "labels", "score": "scores"}
-        needs = tuple(reads[argument] for argument in arguments if argument in reads)
-        compute = _Custom(function, arguments, range)
-        _register(Metric(name or function.__name__, compute, direction, range, needs, is_custom=True))
+        compute = CustomFunction(
+            function, *_sorted_parameters(function, named), named, range, per_example, direction
+        )
+        needs = tuple(_NEEDS[argument] for argument in compute.arguments if argument in _NEEDS)
+        metric: Metric[Any] = Metric(
+            name or function.__name__, compute, direction, range, needs, custom=compute
+        )
+        if "column" in compute.arguments:
+            metric = replace(metric, reads="column", parameters=("column",), optional=("on_error",))
+        _register(replace(metric, optional=metric.optional + ("params",) * bool(compute.settable)))
         return function
 
     return decorate
 
 
-def _register(metric: Metric[Sample]) -> None:
+def _sorted_parameters(
+    function: Callable[..., object], columns: dict[str, str]
+) -> tuple[tuple[str, ...], dict[str, inspect.Parameter]]:
+    """Those that are given arrays, and those that a gate may set."""
+    known, parameters = (*ANSWERS, "weight", *_ON_REQUEST), inspect.signature(function).parameters
+    if unfit := [name for name in columns if name in known or name not in parameters]:
+        raise ModelgateError(
+            f"each of columns needs a parameter of its own, and {listing(unfit)} has none; "
+            'to give it another name, write columns={"PARAMETER": "COLUMN"}'
+        )
+    others = {
+        name: each
+        for name, each in parameters.items()
+        if name not in columns
+        and (name not in known or (name in _ON_REQUEST and each.default is not each.empty))
+    }
+    arguments = tuple(name for name in parameters if name not in others)
+    unknown = [
+        name for name, each in others.items() if each.default is each.empty and each.kind != each.KEYWORD_ONLY
+    ]
+    if unknown or not arguments:
+        raise ModelgateError(
+            f"a metric's parameters are among {listing(known)}, not {listing(unknown)}; list a column under "
+            "columns, and put a parameter that gates set after a *"
+        )
+    if "column" in arguments and (answers := [name for name in arguments if name in ANSWERS]):
+        raise ModelgateError(f"a metric reads either column or {listing(answers)}, not both")
+    return arguments, others
+
+
+def _has_legacy_gates(task: Task) -> bool:
+    """Whether the task is as old as `register_metric`."""
+    return task.truth_shape in ("class", "labels", "number")
+
+
+def _register(metric: Metric[Any]) -> None:
     known = CUSTOM_METRICS.get(metric.name)
-    is_built_in = any(metric.name in find_task(name).metrics for name in task_names())
+    tasks = filter(_has_legacy_gates, map(find_task, task_names()))
+    is_reserved = metric.name not in _YIELDING and any(metric.name in task.metrics for task in tasks)
     # A module that is imported twice registers its function twice, which is harmless.
-    if is_built_in or (known and str(known.compute) != str(metric.compute)):
+    if is_reserved or (known and str(known.compute) != str(metric.compute)):
         raise ModelgateError(f"a metric called {metric.name} already exists: give this one another name")
     CUSTOM_METRICS[metric.name] = metric
 
 
 def find_metric(task: Task, name: str) -> Metric[Any] | None:
-    """The task's own or a user's. Installed packages are asked only for a name that is not known yet."""
-    if name not in task.metrics and name not in CUSTOM_METRICS:
+    """The task's own or a user's. Installed packages are asked only for a name that could be theirs."""
+    if name in task.metrics and not (name in _YIELDING and _has_legacy_gates(task)):
+        return task.metrics[name]
+    if name not in CUSTOM_METRICS and name not in _SEARCHED:
         from importlib.metadata import entry_points
 
         for entry_point in entry_points(group="modelgate.metrics"):
             entry_point.load()
-    return task.metrics.get(name) or CUSTOM_METRICS.get(name)
-
-
-@dataclass(frozen=True)
-class _Custom:
-    function: Callable[..., SupportsFloat]
-    arguments: tuple[str, ...]
-    range: Interval
-
-    def __str__(self) -> str:
-        return f"{self.function.__module__}.{getattr(self.function, '__qualname__', '')}"
-
-    def __call__(self, sample: Sample, _: MetricArgs) -> Estimate:
-        if sample.rows.mass is not None and "weight" not in self.arguments:
-            raise Undefined("the rows have weights or counts, and the function has no weight parameter")
-        labels = sample.for_custom_metric()
-        try:
-            value = self._call(sample, labels)
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:  # A skip or an exit inside a metric is a fault of its gate too.
-            frames = traceback.extract_tb(error.__traceback__)
-            own = traceback.format_list([frame for frame in frames if frame.filename != __file__])
-            raise Undefined(f"it raised {type(error).__name__}: {error}\n{''.join(own)}") from error
-        low, high = self.range
-        if not (math.isfinite(value) and low - 1e-12 <= value <= high + 1e-12):
-            raise Undefined(f"{self} returned {value}, which is not a number from {low} to {high}")
-
-        def on_draw(draw: Sample) -> float:
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    return self._call(draw, labels)
-            except Exception:
-                return math.nan
-
-        def noise() -> Noise:
-            reach, is_open = abs(value) or 1.0, math.isinf(high - low)
-            extremes = (value - reach, value + reach) if is_open else self.range
-            resampled = Resampled(sample, on_draw, value, self.range)
-            return Noise(resampled, resampled.size(), extremes, is_resampled=True, has_open_tail=is_open)
-
-        return Estimate(value, noise)
-
-    def _call(self, sample: Sample, labels: Callable[[Array], Any]) -> float:
-        # Each is a copy, so that a function which sorts or changes its input harms no other gate.
-        given: dict[str, Callable[[], Any]] = {
-            "truth": lambda: labels(sample.truth),
-            "predicted": lambda: labels(sample.labels),
-            "score": lambda: np.array(sample.scores),
-            "weight": lambda: (
-                np.ones(sample.rows.length) if sample.rows.mass is None else sample.rows.mass.copy()
-            ),
-            "classes": lambda: sample.custom_classes(),
-        }
-        return float(self.function(**{argument: given[argument]() for argument in self.arguments}))
+        _SEARCHED.update({name} & _YIELDING)
+    return CUSTOM_METRICS.get(name) or task.metrics.get(name)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from .estimate import Estimate, Noise, Undefined
 from .influence import no_influence
 from .intervals import Interval
 from .sample import Sample
+
+if TYPE_CHECKING:
+    from .custom_calls import CustomFunction
 
 Average = Literal["micro", "macro", "weighted"]
 
@@ -91,8 +94,8 @@ class Metric(Generic[SampleType]):
     is_binned: bool = False
     #: In place of `compute`, for rounded scores that were moved to the worst and to the best end of their range.
     bounds: tuple[Callable[[SampleType, MetricArgs], Estimate], ...] = ()
-    #: Whether it is a user's own function, which needs the rows themselves.
-    is_custom: bool = False
+    #: A user's own function, which needs the rows themselves.
+    custom: "CustomFunction | None" = None
     #: The task's sample; a column of the model's source or which rows failed, as `ColumnValues`; or its file.
     reads: Literal["answers", "column", "failures", "model"] = "answers"
 
@@ -103,6 +106,10 @@ class Metric(Generic[SampleType]):
     @property
     def needs_truth(self) -> bool:
         return self.reads == "answers" and self is not ROWS
+
+    @property
+    def is_custom(self) -> bool:
+        return self.custom is not None
 
     @property
     def all_parameters(self) -> tuple[str, ...]:

@@ -52,6 +52,10 @@ class Resampled(Influence):
         if self.rows.group is not None and resampler.units <= _BLOCKS:
             return jackknife_moments(resampler.left_out(), resampler.units)
         variance = resampler.variance()
+        if self.sample.described:
+            # A function that gathers rows by id or group merges a draw's repeats. The jackknife has none.
+            moves = resampler.left_out()
+            variance = max(variance, jackknife_moments(moves, len(moves)).second)
         if variance and self.rows.number() <= _MOST_ROWS:
             # As in the BCa bootstrap, the skew is the jackknife's. It shows when a few rows decide the value.
             second, third, fourth = moments_of(resampler.left_out(), lambda _: None)
@@ -220,7 +224,12 @@ def _content_order(samples: Sequence[Sample]) -> Array:
     arrays = [rows.count, rows.weight, samples[0].truth]
     arrays += [array for sample in samples for array in (sample.predicted, sample.score)]
     key = np.zeros(rows.length)
-    for array in arrays:
+    for array in [*arrays, *map(_ranks, samples[0].described.values())]:
+        array = _ranks(array) if array is not None and array.dtype == object else array
         for column in () if array is None else array.reshape(rows.length, -1).T:
             key += column * random.random()
     return np.argsort(key) if rows.group is None else np.lexsort((key, rows.group))
+
+
+def _ranks(values: Array) -> Array:
+    return np.unique(values, return_inverse=True)[1]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -26,6 +26,8 @@ class Sample(ABC):
     #: The scores before they became probabilities, which can round distinct logits to the same 1.0.
     logit: Array | None = None
     classes: Sequence[str] = ()
+    #: The ids, groups and columns that a user's own metric asks for, by its parameter.
+    described: dict[str, Array] = field(default_factory=dict, kw_only=True)
 
     @property
     def labels(self) -> Array:
@@ -91,6 +93,7 @@ class Sample(ABC):
             predicted=predicted,
             score=score,
             logit=logit,
+            described={name: values[index] for name, values in self.described.items()},
         )
 
     @property

@@ -70,9 +70,7 @@ class Ranking(Task):
         sample, before = miss.target.sample, miss.model_before()
         if not isinstance(sample, RankedQueries) or not miss.plan.metric.needs:
             return []
-        is_built_in = miss.plan.metric.name in MEASURES
-        measure = miss.plan.metric.name if is_built_in else "ndcg"
-        parameters = miss.target.args.parameters if is_built_in else {"k": LOSS_DEPTH}
+        measure, parameters = miss.plan.metric.name, miss.target.args.parameters
         values = sample.values(measure, **parameters).astype(float)
         if isinstance(before, RankedQueries):
             return [miss.worst_rows("queries that fell most", before.values(measure, **parameters) - values)]

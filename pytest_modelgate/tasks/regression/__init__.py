@@ -26,7 +26,8 @@ class NumericOutputs(Outputs):
         return NumericPredictions(rows, truth, self.predicted if needs else None)
 
     def check_as_reference(self, sample: Sample) -> None:
-        _check_scale(self.source, sample)
+        if sample.predicted is not None:
+            _check_scale(self.source, sample)
 
 
 class Regression(Task):
