@@ -147,10 +147,7 @@ def test_weighted_kappa_and_forecast_losses_are_exact(to_spark):
         assert not any(assert_agree(merged, plain, gates).values())
 
 
-def test_transcripts(to_spark):
-    frame = pl.DataFrame({"y_true": ["007 a", "", "NA", None] * 9, "y_pred": ["7 a", "", None, "um"] * 9})
-    gates = [{"metric": "wer", "max": 2}, {"metric": "exact_match", "min": 0.1}]
-    merged, plain = (
-        dataset({"predictions": each}, gates, task="transcription") for each in (to_spark(frame), frame)
-    )
-    assert_agree(merged, plain, gates)
+def test_transcripts_are_refused(to_spark):
+    frame = to_spark(pl.DataFrame({"y_true": ["a b"], "y_pred": ["a"]}))
+    with pytest.raises(ModelgateError, match="collect these rows"):
+        dataset({"predictions": frame}, [{"metric": "wer", "max": 2}], task="transcription")

@@ -14,6 +14,7 @@ import pytest_modelgate
 from benchmarks.simulation import utterances
 from pytest_modelgate.cli import main
 from pytest_modelgate.tasks.transcription import texts
+from tests.test_docs import ROOT
 from tests.tools import gates
 
 WORDS = [
@@ -156,6 +157,19 @@ def test_text_stays_text(run, pytester, format):
 def test_a_first_line_is_an_utterance(run, first):
     files = {"t.txt": f"{first}\n12\n13\n", "p.txt": f"{first}\n12\n14\n"}
     assert run(gate_file(RATES[2], predictions="p.txt", truth="t.txt"), files).values == [2 / 3]
+
+
+def test_only_blank_lines_may_go_past_the_other_files(run):
+    text = gate_file(RATES[2], predictions="p.txt", truth="t.txt")
+    outcome = run(text, {"t.txt": "a\nb\n\n", "p.txt": "a\nc\n\n \n\n"})
+    assert outcome.values == [2 / 3]
+    assert "2 blank lines at the end of p.txt" in outcome.output
+    assert "paired by position" in run(text, {"p.txt": "a\n"}).refusal
+
+
+def test_init_recognises_the_example_and_its_style_of_writing(pytester):
+    assert main(["init", str(ROOT / "examples/speech/candidate.csv")]) == 0
+    assert "normalize: [case, punctuation]" in (pytester.path / "modelgate.yaml").read_text()
 
 
 def test_a_text_file_with_named_columns_is_a_table(run):

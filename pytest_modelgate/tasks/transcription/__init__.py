@@ -12,7 +12,7 @@ from ...stats.task import by_name
 from ...tables import Kind
 from ...text import counted
 from .metrics import METRICS, UNITS, as_transcripts
-from .reading import decode, drop_empty_rows
+from .reading import decode, drop_empty_rows, drop_surplus_lines
 
 if TYPE_CHECKING:
     from ...data.recognition import Recognised, SavedFile
@@ -32,6 +32,9 @@ class Transcription(Task):
 
     def form_examples(self, source: SourceColumns) -> None:
         drop_empty_rows(source)
+
+    def align(self, sources: Mapping[str, SourceColumns], inputs: Inputs) -> list[str]:
+        return drop_surplus_lines(sources.values())
 
     def decode(self, sources: list[SourceColumns], inputs: Inputs) -> Decoded:
         return decode(sources, inputs)

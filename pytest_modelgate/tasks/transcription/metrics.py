@@ -51,7 +51,9 @@ class Transcripts(Sample):
         return rows.sum(amounts[index] * np.maximum(words, 1)), rows.sum(words)
 
     def constant_like(self, whole: Self, with_scores: bool) -> Self:
-        return replace(self, predicted=np.full(self.rows.length, "", object))
+        silent = replace(self, predicted=np.full(self.rows.length, "", object))
+        silent.tallies = {unit: EditCounts(lengths, lengths) for unit, (_, lengths) in self.tallies.items()}
+        return silent
 
     def extreme_models(self, args: MetricArgs) -> Iterator[Self]:
         # No tidy text is a lone space, so this matches none. Insertions have no limit.

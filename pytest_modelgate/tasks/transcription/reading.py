@@ -1,6 +1,6 @@
 """From columns to texts, and the signs that a file holds more than its texts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -12,7 +12,7 @@ from ...data.outputs import ENOUGH_ROWS, NO_REFERENCE, having, models, single_co
 from ...spec import Inputs, Threshold
 from ...stats import Array, Need, RowWeights, Sample
 from ...tables.dtypes import is_text
-from ...text import number
+from ...text import counted, number
 from .metrics import Transcripts, as_transcripts
 from .texts import LONGEST, as_column, count_edits, folded, require_rapidfuzz, tidied
 
@@ -99,6 +99,21 @@ def drop_empty_rows(source: SourceColumns) -> None:
     if "id" in source.roles and source.column(source.roles["id"].columns[0]).has_nulls():
         columns = [source.column(name) for binding in source.roles.values() for name in binding.columns]
         source.take(np.flatnonzero(np.any([column.is_not_null().to_numpy() for column in columns], axis=0)))
+
+
+def drop_surplus_lines(sources: Collection[SourceColumns]) -> list[str]:
+    """Blank lines at the end of a file are silence only as far as the other files go. Gives notes."""
+    by_position = [source for source in sources if source.spec.paired and "id" not in source.roles]
+    length, notes = min((source.length for source in by_position), default=0), []
+    for source in by_position:
+        if source.table.unnamed and source.length > length:
+            surplus = source.column(source.table.columns[0])[length:]
+            if is_text(surplus.dtype) and (tidied(surplus.cast(pl.String).fill_null("")) == "").all():
+                notes.append(
+                    f"{counted(len(surplus), 'blank line')} at the end of {source.table.name} left out"
+                )
+                source.take(np.arange(length))
+    return notes
 
 
 def holds_ids(lines: pl.Series, pattern: str) -> bool:

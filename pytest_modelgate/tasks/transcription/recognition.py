@@ -12,6 +12,7 @@ from ...data.roles import DEFAULTS
 from ...errors import ModelgateError
 from ...tables import Table
 from ...tables.formats import format_by_name
+from ...text import listing
 from .reading import LEADING_ID, holds_ids
 
 # Those that say which role they have come first.
@@ -66,6 +67,11 @@ def recognise(files: Mapping[str, SavedFile], is_named: bool) -> Recognised | No
             for name, role in ((holder, "truth"), ("predictions", "predicted"))
         )
         is_named = is_named or _are_transcripts(true, said)
+        if len(true) and len(said) and (normalize := list(dict.fromkeys(_one_sided(true, said)))):
+            found.settings["normalize"] = normalize
+            found.notes.append(
+                f"The truth and the predictions differ in {listing(normalize)} throughout, so that is ignored."
+            )
     if not is_named:
         return None
     ids = {name: file.find(*_NAMES["id"]) for name, file in files.items() if not tables[name].unnamed}
@@ -129,21 +135,33 @@ def _some(table: Table, name: str) -> pl.Series:
 
 
 def _are_transcripts(true: pl.Series, said: pl.Series) -> bool:
-    """Sentences that seldom recur, unlike labels or lists of tags, and in the same words on both sides."""
-    texts = [text for text in true if text]
-    words, said_words = ([word for text in side for word in text.lower().split()] for side in (texts, said))
-    are_sentences = (
-        len(words) >= 2.5 * len(texts) > 0 and len(set(texts)) > 0.8 * len(texts) and len(texts) > 2
+    """Whether these are sentences, in the same words on both sides, and neither labels nor lists of tags."""
+    texts, heard = ([text.lower().split() for text in side if text] for side in (true, said))
+    words, said_words = ([word for text in side for word in text] for side in (texts, heard))
+    if len(texts) < 3 or len(words) < 2.5 * len(texts) or len(said_words) < len(words) / 2:
+        return False
+    vocabulary, distinct = set(words), true.n_unique()
+    # Labels recur, and a classifier says few things that are never true.
+    are_labels = distinct < 0.8 * len(texts) and len(set(said) - set(true)) < max(10, distinct / 2)
+    are_separated = sum(word[-1] in ",;|]" for word in words) > len(words) / 3
+    # Tags are few, and none stands twice in a row's list.
+    are_tags = len(vocabulary) < min(len(words) / 2, 60) and all(
+        len(set(text)) == len(text) for text in texts
     )
-    are_lists = sum(word[-1] in ",;|]" or word in "|" for word in words) > len(words) / 3
-    vocabulary = set(words)
-    return (
-        are_sentences
-        and not are_lists
-        and len(vocabulary) >= min(len(words) / 2, 60)
-        and len(said_words) > len(words) / 2
-        and sum(word in vocabulary for word in said_words) > len(said_words) / 3
-    )
+    is_same_language = sum(word in vocabulary for word in said_words) > len(said_words) / 3
+    return is_same_language and not (are_labels or are_separated or are_tags)
+
+
+def _one_sided(true: pl.Series, said: pl.Series) -> list[str]:
+    """What most texts have on one side, and none on the other. An apostrophe or a hyphen may be part of a word."""
+    marks = {"case": (r"\p{Lu}", r"\p{Ll}"), "punctuation": (r"[\p{P}--['\-]]",)}
+    return [
+        name
+        for name, patterns in marks.items()
+        for pattern in patterns
+        for one, other in ((true, said), (said, true))
+        if one.str.contains(pattern).sum() > len(one) / 2 and not other.str.contains(pattern).any()
+    ]
 
 
 def _is_key(table: Table, name: str) -> bool:
