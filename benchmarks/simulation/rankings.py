@@ -14,8 +14,13 @@ from pytest_modelgate.tasks.ranking.metrics import RankedQueries
 SIZES = (20, 50, 500)
 _QUERIES, _ITEMS, _JUDGED = 50_000, 40, 4
 _MEASURES = [("ndcg", 10), ("map", None), ("mrr", None), ("precision", 5), ("recall", 10), ("hit_rate", 5)]
-#: The baseline's skill, and whether the new model breaks some queries outright or does a little worse on all.
-WORLDS = {"all a little worse": (1.2, False), "near the ceiling": (3.0, False), "a few break": (2.0, True)}
+#: The baseline's skill, whether the new model breaks some queries outright or does a little worse on all, and how much.
+WORLDS = {
+    "all a little worse": (1.2, False, 1.4),
+    "near the ceiling": (3.0, False, 1.4),
+    "some break": (2.0, True, 1.4),
+    "rare breaks near the ceiling": (5.0, True, 0.3),
+}
 
 
 def _lists(items: Array) -> pl.Series:
@@ -25,7 +30,7 @@ def _lists(items: Array) -> pl.Series:
 @cache
 def _population(world: str, worse: float) -> list[RankedQueries]:
     """A model that is worse by so much, and its baseline."""
-    (skill, breaks), random = WORLDS[world], np.random.default_rng(0)
+    (skill, breaks, _), random = WORLDS[world], np.random.default_rng(0)
     grades = np.zeros((_QUERIES, _ITEMS))
     grades[:, :_JUDGED] = random.integers([1, -1, -1, -1], 3, (_QUERIES, _JUDGED)).clip(0)
     signal = skill * np.sqrt(grades) * random.lognormal(0, 0.4, (_QUERIES, 1))
@@ -44,9 +49,9 @@ def _population(world: str, worse: float) -> list[RankedQueries]:
 
 
 def figures(world: str, name: str, k: int | None, queries: int, trials: int) -> list[float]:
-    """Coverage of the value and of the change; power, and the paired t-test's; and the width over the t interval's."""
+    """Coverage of the value and of the change (also cautious); power (also the t-test's); and the width over its."""
     # The drop shrinks with the noise, so that power tells something at every size.
-    models, random = _population(world, 1.4 / queries**0.5), np.random.default_rng(1)
+    models, random = _population(world, WORLDS[world][2] / queries**0.5), np.random.default_rng(1)
     metric, args = find_task("ranking").metrics[name], MetricArgs(parameters={"k": k} if k else {})
     true, before = (measure(metric, model, args).value for model in models)
     quantile, runs = stats.t.ppf(0.975, queries - 1), []
@@ -58,17 +63,19 @@ def figures(world: str, name: str, k: int | None, queries: int, trials: int) -> 
         change = new.value - old.value
         changes = np.subtract(*(sample.values(name, **args.parameters) for sample in samples), dtype=float)
         student = quantile * changes.std(ddof=1) / queries**0.5
-        covered = -below <= true - new.value <= above, -less <= true - before - change <= more
+        least, most = new.spreads(old, paired=True, is_cautious=True)[1].margins(0.95)
+        error = true - before - change
+        covered = -below <= true - new.value <= above, -less <= error <= more, -least <= error <= most
         runs.append((*covered, change + more < 0, change + student < 0, less + more, 2 * student))
     *shares, width, students = np.mean(runs, axis=0)
     return [*shares, width / students]
 
 
 def section(trials: int) -> Iterator[list[str]]:
-    """Each cell has the coverage of the value / of the change, the power (and the t-test's) and the width."""
+    """Each cell has the `figures`."""
     yield ["Metric", "Queries", *(f"{size} queries" for size in SIZES)]
     for world in WORLDS:
         for name, k in _MEASURES:
             found = (figures(world, name, k, size, trials) for size in SIZES)
-            cells = ["{:.0%} / {:.0%}, {:.0%} ({:.0%}), {:.1f}".format(*each) for each in found]
+            cells = ["{:.0%} / {:.0%} ({:.0%}), {:.0%} ({:.0%}), {:.1f}".format(*each) for each in found]
             yield [f"{name}@{k}" if k else name, world, *cells]

@@ -120,7 +120,7 @@ class Estimate:
         first, second = own.influence_beside(other.value), others.influence_beside(self.value)
         change, biases = self.value - other.value, np.subtract(own.biases, others.biases).tolist()
         extreme = max(high - low for low, high in (own.extremes, others.extremes))
-        if not own.discrete:
+        if not ((is_cautious and own.cautious) or own).discrete:
             # Scores differ a little on every row, so an unseen row is a typical one and not the worst.
             typical = _typical_difference(spread)
             extreme = typical if 1e-9 * extreme < typical < extreme else extreme

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
+import numpy as np
 import polars as pl
 
 from ..errors import ModelgateError
 from .blocks import Block
 from .delimited import overlapped
+from .dtypes import LABEL
 from .locations import File
 from .readers import ColumnReader
 from .reading import first_lines, read_chunks
@@ -44,12 +47,7 @@ class TrecReader(FileReader):
         return self._lines.locate(row)
 
     def read(self, wanted: Mapping[int, Kind]) -> list[pl.Series]:
-        def parse(block: Block) -> tuple[list[pl.Series], Sequence[int]]:
-            frame, lines = self._parse(block)
-            columns = [frame.to_series(position) for position in wanted]
-            return columns, lines
-
-        parsed = list(overlapped(parse, self._blocks()))
+        parsed = list(overlapped(partial(self._parse, wanted=wanted), self._blocks()))
         self._lines = LineIndex()
         for _, lines in parsed:
             self._lines.add(lines)
@@ -58,30 +56,43 @@ class TrecReader(FileReader):
     def _blocks(self) -> Iterator[Block]:
         line = 1
         for chunk in read_chunks(self._file, self._encoding):
-            yield Block(chunk, range(line, line := line + chunk.count(b"\n")))
+            count = int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
+            yield Block(chunk, range(line, line := line + count))
 
-    def _parse(self, block: Block) -> tuple[pl.DataFrame, Sequence[int]]:
+    def _parse(self, block: Block, wanted: Mapping[int, Kind]) -> tuple[list[pl.Series], Sequence[int]]:
         """Most files have one space or tab between fields. Others are first rewritten so."""
-        frame = self._fields(block.data.replace(b"\t", b" "))
-        if frame.height == len(block.lines) and not any(column.has_nulls() for column in frame):
-            return frame, block.lines
-        numbered = zip(block.lines, block.data.split(b"\n"), strict=False)
-        rows = {number: b" ".join(line.split()) for number, line in numbered if _is_data(line)}
-        frame, lines = self._fields(b"\n".join(rows.values())), list(rows)
-        for row in frame[self.header[-1]].is_null().arg_true().head(1):
-            raise ModelgateError(
-                f"{self.name} has no number as its {self.header[-1]} at line {lines[row]}; "
-                f"each line must start with the fields {' '.join(self.header)}"
-            )
-        return frame, lines
-
-    def _fields(self, data: bytes) -> pl.DataFrame:
-        return pl.read_csv(
+        data, lines, last = block.data.replace(b"\t", b" "), block.lines, self.header[-1]
+        if not _is_regular(data):
+            numbered = zip(lines, data.split(b"\n"), strict=False)
+            rows = {number: b" ".join(line.split()) for number, line in numbered if _is_data(line)}
+            data, lines = b"\n".join(rows.values()), list(rows)
+        names = [self.header[position] for position in wanted]
+        frame = pl.read_csv(
             " ".join(self.header).encode() + b"\n" + data,
             separator=" ",
             quote_char=None,
-            comment_prefix="#",
-            schema={**dict.fromkeys(self.header, pl.String), self.header[-1]: pl.Float64},
+            columns=list({*names, last}),
+            schema_overrides={last: pl.Float64},
+            infer_schema=False,
             truncate_ragged_lines=True,
             ignore_errors=True,
         )
+        for row in frame[last].is_null().arg_true().head(1):
+            raise ModelgateError(
+                f"{self.name} has no number as its {last} at line {lines[row]}; "
+                f"each line must start with the fields {' '.join(self.header)}"
+            )
+        return [_as_labels(frame[name]) if name == "query" else frame[name] for name in names], lines
+
+
+def _is_regular(data: bytes) -> bool:
+    """Whether it has no comment, no blank line and no two spaces in a row."""
+    codes = np.frombuffer(data, np.uint8)
+    has_gap = codes[0] <= ord(" ") or np.maximum(codes[1:], codes[:-1]).min(initial=255) <= ord(" ")
+    return not (has_gap or (b"#" in data and (data.startswith(b"#") or b"\n#" in data)))
+
+
+def _as_labels(queries: pl.Series) -> pl.Series:
+    """A query's lines stand together, so its name is looked up once for them all."""
+    lengths, names = queries.rle().struct.unnest()
+    return names.cast(LABEL).gather(np.arange(len(names), dtype=np.uint32).repeat(lengths.to_numpy()))

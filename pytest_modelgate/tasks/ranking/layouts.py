@@ -30,7 +30,8 @@ def form_queries(source: SourceColumns) -> None:
         # Bare lists of numbers are taken for scores when a source is opened.
         source.roles["predicted"] = source.roles.pop("score")
     if "item" in source.roles and source.column(column_of(source, "item")).dtype.is_nested():
-        if not any(source.roles.get(role) == source.roles["item"] for role in ("predicted", "truth")):
+        # Unless it has been formed already. The role then stays, to tell that the lists were rows.
+        if not _has_lists(source):
             raise source.error(
                 f"column {column_of(source, 'item')} holds lists: name it as predicted, not as item"
             )
@@ -112,11 +113,13 @@ def _from_long_table(source: SourceColumns) -> None:
         formed[name] = as_lists(ranked, items, len(first_rows))
         source.roles.pop("score", None)
         source.roles["predicted"] = Binding((name,))
-    source.merge(first_rows[query], varying=[*formed, item, *source.roles["id"].columns])
+    formed.setdefault(item, [*formed.values()][-1])
+    for name in formed:
+        # Freed first, since merging would copy them.
+        source.put(name, pl.Series([None]).clear(source.length))
+    source.merge(first_rows.astype(np.uint32)[query], varying=[*formed, *source.roles["id"].columns])
     for name, lists in formed.items():
         source.put(name, lists)
-    # The role stays, to tell that these lists were rows.
-    source.roles["item"] = Binding((name,))
 
 
 def query_ids(source: SourceColumns) -> pl.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from ...stats import Array, Undefined
-from .lists import flat, lengths, positions
+from .lists import as_lists, flat, lengths, positions
 
 RELEVANT = 1
 _LARGEST_EXPONENT = 500
@@ -72,6 +72,11 @@ class Judgements:
     @cached_property
     def relevant(self) -> Array:
         return self.ideal.within(math.inf).total()
+
+    @cached_property
+    def worst_and_best(self) -> "list[JudgedRun]":
+        best = as_lists(self.best_order["query"].to_numpy(), self.best_order["item"], len(self.lists))
+        return [JudgedRun(rankings, self) for rankings in (pl.Series([[]], dtype=best.dtype), best)]
 
     def hits_of(self, rankings: pl.Series) -> Hits:
         """`rankings` has a list for each query, or one for all."""

@@ -3,15 +3,14 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from ...stats import Array, Estimate, Metric, MetricArgs, Sample, Undefined
-from ...stats.estimate import share
-from .lists import as_lists
+from ...stats.estimate import Noise, share
 from .measures import MEASURES, RELEVANT, JudgedRun, Judgements
 
 #: A query's loss is one minus its nDCG at this depth.
@@ -34,25 +33,27 @@ class RankedQueries(Sample):
     def losses(self) -> Array:
         return 1 - self.values("ndcg", k=LOSS_DEPTH)
 
-    def _answered_by(self, rankings: pl.Series) -> Self:
-        places = self.truth if len(rankings) > 1 else np.zeros_like(self.truth)
-        return replace(self, predicted=~places, run=JudgedRun(rankings, self.run.judgements))
+    def _answered_by(self, run: JudgedRun) -> Self:
+        places = self.truth if len(run.rankings) > 1 else np.zeros_like(self.truth)
+        return replace(self, predicted=~places, run=run)
 
-    def constant_like(self, whole: Self, with_scores: bool) -> Self:
+    @cached_property
+    def _by_popularity(self) -> JudgedRun:
         """The items that are most often relevant, in a list as long as the model's longest."""
-        mass = np.bincount(whole.truth, whole.rows.mass, len(whole.run.judgements.lists))
-        relevant = whole.run.judgements.graded.filter(pl.col("grade") >= RELEVANT)
+        judgements = self.run.judgements
+        mass = np.bincount(self.truth, self.rows.mass, len(judgements.lists))
+        relevant = judgements.graded.filter(pl.col("grade") >= RELEVANT)
         shares = relevant.with_columns(mass=mass[relevant["query"].to_numpy()])
         # Rounded, so that the order of a sum decides no tie.
-        totals = shares.group_by("item").agg(pl.sum("mass").round_sig_figs(9))
-        popular = totals.sort("mass", "item", descending=True)["item"].head(whole.run.depth)
-        return self._answered_by(popular.implode())
+        totals = shares.group_by("item").agg(pl.sum("mass").cast(float).round_sig_figs(9))
+        popular = totals.sort("mass", "item", descending=True)["item"].head(self.run.depth)
+        return JudgedRun(popular.implode(), judgements)
+
+    def constant_like(self, whole: Self, with_scores: bool) -> Self:
+        return self._answered_by(whole._by_popularity)
 
     def extreme_models(self, args: MetricArgs) -> Iterator[Self]:
-        judgements = self.run.judgements
-        best = judgements.best_order
-        yield self._answered_by(pl.Series([[]], dtype=pl.List(pl.String)))
-        yield self._answered_by(as_lists(best["query"].to_numpy(), best["item"], len(judgements.lists)))
+        return map(self._answered_by, self.run.judgements.worst_and_best)
 
     def alone(self, rankings: pl.Series | None = None) -> JudgedRun:
         """The run of only these queries, or of other rankings for them."""
@@ -82,7 +83,14 @@ def _mean(measure: str, sample: RankedQueries, args: MetricArgs) -> Estimate:
             "the grades are in the model's own rows and every row counts, so it could miss nothing: "
             f"set truth to a file of all judgements, or k below {run.depth}"
         )
-    return share(sample.rows, sample.values(measure, **args.parameters))
+    estimate = share(sample.rows, sample.values(measure, **args.parameters))
+
+    def noise() -> Noise:
+        # However steady the queries at hand are, a change can break an unseen one outright.
+        usual = estimate.noise()
+        return replace(usual, cautious=replace(usual, discrete=True))
+
+    return Estimate(estimate.value, noise)
 
 
 def _metric(measure: str) -> Metric[RankedQueries]:
