@@ -120,9 +120,9 @@ class SourceColumns:
                 del self._columns[name]
             elif name not in varying:
                 self._check_same_within(self._columns[name], first, self.places)
-        places = np.arange(self.length) if self.places is None else self.places
-        self._merged = places, places[first]
-        self.take(np.flatnonzero(first == np.arange(self.length)))
+        rows = np.arange(self.length, dtype=np.uint32)
+        self._merged = (rows, first) if self.places is None else (self.places, self.places[first])
+        self.take(np.flatnonzero(first == rows))
 
     def put(self, name: str, column: pl.Series) -> None:
         """Replace a column by what a task has made of it."""

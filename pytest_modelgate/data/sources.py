@@ -237,6 +237,10 @@ def _no_role(source: SourceColumns, what: str, default: str, role: str) -> Model
             advice = "If it has several, give the source `header: false` and name them by number in columns"
             return source.error(f"{fault}. {advice}", "header: false")
         return source.error(fault)
+    if "score" in source.table.roles and role == "truth":
+        return source.error(
+            f"this format holds only a model's output, so {what} must come from another file: set truth"
+        )
     if find_column(source.table, default):
         return source.error(f"column {default} is given another role, so it cannot hold {what} too")
     return source.error(

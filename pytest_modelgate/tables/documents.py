@@ -18,7 +18,7 @@ from ..errors import ModelgateError
 from ..text import listing, one_line, suggestion
 from .flat_lines import flat_reader
 from .locations import File
-from .mappings import MAPPING_FIELDS
+from .mappings import is_id_to_numbers
 from .memory import (
     RecordBlock,
     RecordField,
@@ -28,6 +28,7 @@ from .memory import (
     from_values,
     keys_of,
     reader_of_columns,
+    reader_of_values_by_id,
     unnested,
 )
 from .readers import ColumnReader, check_lengths
@@ -237,8 +238,8 @@ def _of_object(name: str, document: dict[str, Any], hints: Hints) -> FileReader:
     tables = [key for key in lists if _is_records(lists[key])]
     if not document:
         return ColumnReader(name, [])
-    if MAPPING_FIELDS.get() and not named and _is_id_to_numbers(document, hints.expected):
-        return _of_values_by_id(name, document)
+    if is_id_to_numbers(document, hints.expected):
+        return reader_of_values_by_id(name, document)
     if len(objects) == len(document) and not _holds_rows_further_down(document, hints.expected):
         return _of_objects(name, document, hints)
     if len(tables) == 1 and not set(named) - set(tables):
@@ -254,26 +255,11 @@ def _of_object(name: str, document: dict[str, Any], hints: Hints) -> FileReader:
     ):
         raise _rows_are_elsewhere(name, document)
     if not named and _is_id_to_value(document, lists):
-        return _of_values_by_id(name, document)
+        return reader_of_values_by_id(name, document)
     # A single value under a column's name marks one record, unless it is a note beside several columns.
     if not lists or (set(named) - set(lists) and len(lists.keys() & named) < 2):
         return _of_list(name, [document])
     return reader_of_columns(name, list(lists.items()))
-
-
-def _of_values_by_id(name: str, document: dict[str, Any]) -> ColumnReader:
-    columns = [(VALUE, list(document.values())), (_ID, list(document))]
-    return ColumnReader(name, [(key, partial(from_values, cells)) for key, cells in columns], unnamed=True)
-
-
-def _is_id_to_numbers(document: dict[str, Any], expected: Collection[str]) -> bool:
-    """Whether each value maps things, and not the names of columns, to numbers."""
-    return all(
-        isinstance(inner, dict)
-        and {int, float}.issuperset(map(type, inner.values()))
-        and inner.keys().isdisjoint(expected)
-        for inner in document.values()
-    )
 
 
 def _names_a_nested_field(keys: Iterable[str], expected: Collection[str]) -> bool:

@@ -21,7 +21,7 @@ from ..errors import ModelgateError
 from .combined import CombinedTable
 from .dtypes import EXACT_IN_FLOAT, has_vector_fields, stack, with_plain_type
 from .locations import File
-from .mappings import is_kept_whole
+from .mappings import MAPPING_FIELDS, is_id_to_numbers, is_kept_whole
 from .readers import ColumnReader, by_number, check_lengths, flattened
 from .reading import reporting_failures
 from .table import VALUE, FileReader, Table
@@ -59,6 +59,8 @@ def reader_of(data: Any, name: str) -> FileReader:
         levels = [level for level in data.index.names if level is not None and level not in data.columns]
         index = [(level, data.index.get_level_values(level)) for level in levels]
         return _with_unnamed_index(reader_of_columns(name, [*index, *data.items()]), data.index)
+    if isinstance(data, Mapping) and is_id_to_numbers(data, MAPPING_FIELDS.get()):
+        return reader_of_values_by_id(name, data)
     if isinstance(data, Mapping):
         shared = _shared_index(name, data)
         reader = reader_of_columns(name, list(data.items()))
@@ -84,6 +86,11 @@ def reader_of_columns(name: str, items: Sequence[tuple[object, Any]]) -> ColumnR
     columns = [(str(key), _sized(values, name, f"has a column {key} that is")) for key, values in items]
     check_lengths(name, [(key, len(values)) for key, values in columns])
     return ColumnReader(name, [field for key, values in columns for field in _fields(key, values)])
+
+
+def reader_of_values_by_id(name: str, values: Mapping[Any, Any]) -> ColumnReader:
+    columns = [(VALUE, list(values.values())), ("id", list(values))]
+    return ColumnReader(name, [(key, partial(from_values, cells)) for key, cells in columns], unnamed=True)
 
 
 def _with_unnamed_index(reader: ColumnReader, index: Any) -> FileReader:
@@ -431,4 +438,6 @@ def _from_lists(rows: Sequence[list[Any] | None]) -> pl.Series:
 
 
 def _text(value: Any) -> str | None:
+    if isinstance(value, dict):
+        value = {_builtin(key) if isinstance(key, np.generic) else key: cell for key, cell in value.items()}
     return value if value is None or isinstance(value, str) else json.dumps(value, default=_builtin)

@@ -70,6 +70,10 @@ class Ranking(Task):
         sample, before = miss.target.sample, miss.model_before()
         if not isinstance(sample, RankedQueries) or not miss.plan.metric.needs:
             return []
+        if sample.run.depth and not len(sample.run.hits.query):
+            return [
+                "it finds no relevant item for any query: see that items and queries have the ids of the truth"
+            ]
         measure, parameters = miss.plan.metric.name, miss.target.args.parameters
         values = sample.values(measure, **parameters).astype(float)
         if isinstance(before, RankedQueries):

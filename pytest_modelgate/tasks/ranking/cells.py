@@ -68,7 +68,8 @@ def _of_lists(source: SourceColumns, name: str, column: pl.Series) -> pl.DataFra
         return frame.select(query="query", item=pl.nth(0), number=pl.nth(1))
     first = frame.to_series().head(1)
     # Records that were read from JSON are text by now.
-    if frame.columns != ["item", "query"] or first.dtype.is_nested() or holds_lists(first):
+    are_records = is_text(first.dtype) and first.cast(pl.String).str.starts_with('{"').any()
+    if frame.columns != ["item", "query"] or first.dtype.is_nested() or are_records:
         raise source.error(f"column {name} {_NESTED}")
     return frame
 

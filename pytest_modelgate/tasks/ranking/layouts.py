@@ -4,6 +4,7 @@ A ranking is a list of item names, best first. Judgements are a list of items wi
 """
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
@@ -20,7 +21,7 @@ from .lists import as_lists, best_first, item_names, positions
 
 #: A long table cannot hold an empty ranking, so `promote` writes this item for one.
 NOTHING = "(nothing)"
-RANK_NAME = re.compile(r"(?:^|[\W_])(?:rank|ranking|position|pos)$", re.IGNORECASE)
+_RANK_NAME = re.compile(r"(?:^|[\W_])(?:rank|ranking|position|pos)$", re.IGNORECASE)
 # In fewer queries than this, scores of 1, 2, 3 may be chance.
 _ENOUGH_QUERIES = 5
 
@@ -98,21 +99,21 @@ def _from_long_table(source: SourceColumns) -> None:
     query, first_rows = _number_queries(source)
     item = column_of(source, "item")
     items, formed = item_names(source.scalars(item, "item")), {}
-    _check_items(source, item, query, items, first_rows)
-    if "truth" in source.roles:
-        grades = _grades(source)
-        rows = np.flatnonzero(~np.isnan(grades))
-        rows = rows[np.argsort(query[rows], kind="stable")]
-        judgements = _judgements(query[rows], items.gather(rows), grades[rows], len(first_rows))
-        formed[column_of(source, "truth")] = judgements
-    if source.name != "truth":
-        name, scores = _scores(source, query)
-        ranked, items = best_first(query, items, scores)
-        if (is_nothing := items == NOTHING).any():
-            ranked, items = ranked[~is_nothing.to_numpy()], items.filter(~is_nothing)
-        formed[name] = as_lists(ranked, items, len(first_rows))
-        source.roles.pop("score", None)
-        source.roles["predicted"] = Binding((name,))
+    # The search for repeated items takes as long as all the rest.
+    with ThreadPoolExecutor(1) as pool:
+        checking = pool.submit(_check_items, source, item, query, items, first_rows)
+        if "truth" in source.roles:
+            grades = _grades(source)
+            rows = np.flatnonzero(~np.isnan(grades))
+            rows = rows[np.argsort(query[rows], kind="stable")]
+            judgements = _judgements(query[rows], items.gather(rows), grades[rows], len(first_rows))
+            formed[column_of(source, "truth")] = judgements
+        if source.name != "truth":
+            name, scores = _scores(source, query)
+            formed[name] = _rankings(query, items, scores, len(first_rows))
+            source.roles.pop("score", None)
+            source.roles["predicted"] = Binding((name,))
+        checking.result()
     formed.setdefault(item, [*formed.values()][-1])
     for name in formed:
         # Freed first, since merging would copy them.
@@ -156,6 +157,13 @@ def _check_items(source: SourceColumns, name: str, query: Array, items: pl.Serie
             "once and without padding or, if the file holds several models or splits, keep one with where",
             "where",
         )
+
+
+def _rankings(query: Array, items: pl.Series, scores: Array, queries: int) -> pl.Series:
+    query, items = best_first(query, items, scores)
+    if (is_nothing := items.eq_missing(NOTHING)).any():
+        query, items = query[~is_nothing.to_numpy()], items.filter(~is_nothing)
+    return as_lists(query, items, queries)
 
 
 def _judgements(query: Array, items: pl.Series, grades: Array, queries: int) -> pl.Series:
@@ -217,7 +225,7 @@ def _check_not_ranks(source: SourceColumns, name: str, query: Array, scores: Arr
         return
     order = np.argsort(query, kind="stable")
     counts_up = np.array_equal(scores[order] - scores.min(), positions(query[order])) and scores.max() > 1
-    if RANK_NAME.search(name) or (counts_up and query.max() + 1 >= _ENOUGH_QUERIES):
+    if _RANK_NAME.search(name) or (counts_up and query.max() + 1 >= _ENOUGH_QUERIES):
         remedy = f"set columns: {{predicted: {name}, score: []}}" if "item" in source.roles else "save lists"
         raise source.error(
             f"column {name} seems to hold ranks, and as scores they would put the last item first. If the lowest is "

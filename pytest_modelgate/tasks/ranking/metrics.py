@@ -42,7 +42,10 @@ class RankedQueries(Sample):
         """The items that are most often relevant, in a list as long as the model's longest."""
         judgements = self.run.judgements
         mass = np.bincount(self.truth, self.rows.mass, len(judgements.lists))
-        relevant = judgements.graded.filter(pl.col("grade") >= RELEVANT)
+        # To list an item that only one query wants is to know the test set by heart.
+        relevant = judgements.graded.filter(pl.col("grade") >= RELEVANT).filter(
+            pl.col("item").is_duplicated()
+        )
         shares = relevant.with_columns(mass=mass[relevant["query"].to_numpy()])
         # Rounded, so that the order of a sum decides no tie.
         totals = shares.group_by("item").agg(pl.sum("mass").cast(float).round_sig_figs(9))

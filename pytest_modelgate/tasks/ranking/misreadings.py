@@ -39,6 +39,7 @@ def _check_spelling(source: SourceColumns, run: JudgedRun) -> None:
     loosely = (
         pl.col("item")
         .str.to_lowercase()
+        .str.replace_all(r"[,. ](\d{3})", "${1}")
         .str.replace_all(r"[\W_]+", " ")
         .str.replace_all(r"(^|\D)0+(\d)", "${1}${2}")
         .alias("loosely")
@@ -56,9 +57,10 @@ def _check_could_match(source: SourceColumns, run: JudgedRun) -> None:
     own, true = flat(run.rankings)["item"], run.judgements.graded["item"]
     shapes = [set(each.str.replace_all(r"\pL+", "a").str.replace_all(r"\d+", "0")) for each in (own, true)]
     if len(run.rankings) >= _ENOUGH_QUERIES or (len(own) and shapes[0].isdisjoint(shapes[1])):
+        examples = [listing(each.head(3), longest=24) for each in (own, true)]
         raise source.error(
-            f"{source.name} finds no relevant item for any query. It has items such as {listing(own.head(3))}, and "
-            f"the truth {listing(true.head(3))}: give items and queries the same ids in both. {NO_REFERENCE}"
+            f"{source.name} finds no relevant item for any query. It has items such as {examples[0]}, and the truth "
+            f"{examples[1]}: give items and queries the same ids in both. {NO_REFERENCE}"
         )
 
 

@@ -150,7 +150,8 @@ def _judged_otherwise(source: SourceColumns, judgements: Judgements) -> Array:
         judgements.graded, ["query", "item"], "left" if has_own_grades(source) else "full", coalesce=True
     )
     first, second = (both[name].fill_null(0).clip(0).to_numpy() for name in ("grade", "grade_right"))
-    return np.unique(both["query"].to_numpy()[~np.isclose(first, second, rtol=1e-6, atol=0)])
+    differing = np.unique(both["query"].to_numpy()[~np.isclose(first, second, rtol=1e-6, atol=0)])
+    return np.asarray(differing[lists_of(source, "truth").is_not_null().to_numpy()[differing]])
 
 
 def _check_same_items(source: SourceColumns, holder: SourceColumns) -> None:

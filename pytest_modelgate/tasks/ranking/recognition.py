@@ -59,6 +59,7 @@ def recognise(files: Mapping[str, SavedFile], is_named: bool) -> Recognised | No
             defaults = {**DEFAULTS, "item": "item"}
             named = {role: column for role, column in columns.items() if column != defaults[role]}
             found.sources[name] = {"columns": named}
+    found.notes = list(dict.fromkeys(found.notes))
     return found
 
 

@@ -157,6 +157,23 @@ def test_a_baseline_with_another_truth_is_refused(write):
     )
 
 
+def test_a_query_that_is_lacking_has_no_other_truth(write):
+    write({"p.jsonl": lines(records(QRELS, without(RUN, "q3")))})
+    assert value(predictions="p.jsonl", truth="t.qrels", invalid_predictions="wrong") < value(**FILES)
+
+
+def test_a_model_that_finds_nothing_is_told_to_compare_ids(write, run):
+    write({"p.trec": trec_run(changed(item="doc{}".format))})
+    assert "have the ids of the truth" in run(gates("metric: map, min: 0.1", task="ranking", **FILES)).output
+
+
+@pytest.mark.parametrize(("queries", "expected"), [(20, "failed"), (200, "passed")])
+def test_worst_case_allows_for_an_unseen_query_that_breaks(queries, expected):
+    rows = [{"id": n, "y_true": {"a": 9, "b": 1}, "y_pred": ["a", "b"][: 1 + n % 2]} for n in range(queries)]
+    gate = {"metric": "ndcg", "max_regression": 0.05, "judge": "worst_case"}
+    assert status(gate, sources={"predictions": rows, "baseline": list(rows)}) == expected
+
+
 def with_grades(run):
     return long_table(run, "y_score").join(long_table(QRELS, "y_true"), ["id", "item"], "left")
 

@@ -128,6 +128,18 @@ def test_data_in_memory(data):
     assert value(sources={"predictions": data}) == oracle(QRELS, RUN)
 
 
+def test_mappings_by_query_as_pytrec_eval_takes_them():
+    qrels = {
+        query: {np.int64(item): grade for item, grade in each.items() if item != "other"}
+        for query, each in QRELS.items()
+    }
+    assert value(sources={"predictions": RUN, "truth": qrels}) == oracle(QRELS, RUN)
+
+
+def test_an_item_may_look_like_a_list():
+    assert value("mrr", sources={"predictions": [{"y_true": ["b"], "y_pred": ["[a]", "b"]}]}) == 0.5
+
+
 RUNS = {
     "p.trec": trec_run(RUN),
     "p.csv": long_table(RUN, "y_score").cast({"item": float}).write_csv(),
@@ -172,7 +184,7 @@ def test_a_broken_trec_line_is_named(write, line):
 
 def test_a_run_is_no_truth(write):
     write({"p.trec": trec_run(RUN), "t.trec": trec_run(RUN)})
-    assert "true labels" in refusal(predictions="p.trec", truth="t.trec")
+    assert "must come from another file" in refusal(predictions="p.trec", truth="t.trec")
 
 
 def test_weights_and_slices_are_of_queries():

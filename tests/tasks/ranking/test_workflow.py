@@ -179,3 +179,14 @@ def test_init_leaves_clicks_to_classification(write, pytester):
     write({"p.csv": "user_id,item_id,y_true,y_score\n" + rows})
     assert main(["init", "p.csv"]) == 0
     assert "ranking" not in (pytester.path / "modelgate.yaml").read_text()
+
+
+def test_the_fixture_gates_a_ranking(run):
+    test = (
+        "def test_search(modelgate):\n"
+        "    search = modelgate.load('p.trec', truth='t.qrels', task='ranking')\n"
+        "    modelgate.check(search, metric='map', min=0.1)\n"
+    )
+    files = {"p.trec": trec_run(RUN), "t.qrels": trec_qrels(QRELS), "test_search.py": test}
+    (expected,) = checks({"metric": "map"}, sources={"predictions": records(QRELS, RUN)})
+    assert run(None, files, "--modelgate-html=report.html").values == [pytest.approx(expected.value)]
