@@ -24,6 +24,7 @@ Remedy = Literal[
     "score_type",
     "separator",
     "task",
+    "test_set",
     "where",
     "where: min",
     "where: not",
@@ -36,3 +37,7 @@ class ModelgateError(Exception):
     def __init__(self, message: str, *remedies: Remedy) -> None:
         super().__init__(without_credentials(message))
         self.remedies = remedies
+
+
+class NoRows(ModelgateError):
+    """A gate asks for a value of a column, or a class, that no row has."""

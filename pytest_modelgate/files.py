@@ -4,16 +4,18 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, is_durable: bool = False, waiting_as: Path | None = None) -> Iterator[Path]:
     """Yield a scratch path that takes the place and permissions of `path` only once it is written whole.
 
     A link at `path` is itself replaced. To write to what it points to, pass `path.resolve()`.
+    With `waiting_as`, the file gets that name instead, for the caller to move. A durable one is on disk first.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned_scratch(path)
@@ -22,9 +24,12 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         scratch.touch(0o600 if old else 0o666, exist_ok=False)
         yield scratch
+        if is_durable:
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
         if old:
             _copy_permissions(old, scratch)
-        scratch.replace(path)
+        scratch.replace(waiting_as or path)
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -58,6 +63,20 @@ def _copy_permissions(old: os.stat_result, scratch: Path) -> None:
         # Another group gets no more than everyone had.
         mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
     scratch.chmod(mode)
+
+
+@contextmanager
+def locked(folders: Iterable[Path]) -> Iterator[None]:
+    """Wait until no other process holds any of these folders. The system frees them if this one dies."""
+    with ExitStack() as held:
+        if sys.platform != "win32":
+            import fcntl
+
+            for folder in sorted({each.resolve() for each in folders}):
+                descriptor = os.open(folder, os.O_RDONLY)
+                held.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 def write_text(path: Path, text: str) -> None:

@@ -15,6 +15,8 @@ for module in (
     "numpy.random",
     "pytest_modelgate.engine.base",
     "pytest_modelgate.engine.first_run",
+    "pytest_modelgate.engine.lifetime",
+    "pytest_modelgate.explain.turnover",
     "pytest_modelgate.explain.studies",
     "pytest_modelgate.plugin.fixture",
     "pytest_modelgate.plugin.items",

@@ -79,7 +79,11 @@ def _parser(given: Sequence[str]) -> argparse.ArgumentParser:
     _add_check(commands.add_parser("check", help="run gate files without pytest; succeed only if they pass"))
     init = commands.add_parser("init", help="write a first gate file for saved predictions")
     init.add_argument("predictions", help="a file, a folder of parts, a pattern or a URL")
-    init.add_argument("--baseline", metavar="FILE", help="the predictions of the model in production")
+    init.add_argument(
+        "--baseline",
+        metavar="FILE",
+        help="the predictions of the model in production; if there are none yet, the file for promote to write",
+    )
     init.add_argument("--model", metavar="PATH", help="the model to tie a passing run to")
     init.add_argument(
         "--retrains",
@@ -129,5 +133,13 @@ def _parser(given: Sequence[str]) -> argparse.ArgumentParser:
     promote.add_argument(
         "--to", type=Path, metavar="FILE", help="write this new file, and leave the baseline's alone"
     )
+    history = commands.add_parser("history", help="list the releases that promote has logged")
+    history.add_argument(
+        "paths", nargs="*", type=Path, metavar="PATH", help="logs, gate files or folders (default: here)"
+    )
+    history.add_argument(
+        "--only", action="append", default=[], metavar="NAME", help="one model; may be repeated"
+    )
+    history.add_argument("--last", type=int, metavar="N", help="only each model's latest N releases")
     commands.add_parser("schema", help="print the gate file's JSON Schema")
     return parser

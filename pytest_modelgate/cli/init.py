@@ -1,21 +1,30 @@
 """`modelgate init`: a first gate file, for predictions that are saved already."""
 
+import glob
+import os
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import structs
 
 from .. import spec
 from ..data import Dataset
 from ..data.fingerprints import model_files
+from ..data.saving import WRITTEN_FORMATS
 from ..engine.evaluation import Evaluation
+from ..engine.first_run import check_not_mistyped
+from ..engine.project import Project
 from ..errors import ModelgateError
 from ..files import relative, write_text
 from ..progress import progress, terminal
 from ..record import BLOCKING
 from ..redaction import is_url, shown
 from ..spec import flow
+from ..tables.formats import format_by_name
 from ..text import counted, one_line
 from . import GATE_FILE
 from .guess import Flags, guess, pointing_to_flags
@@ -41,7 +50,12 @@ def init(
     if output.exists() and not force:
         raise ModelgateError(f"{output} exists: pass --force to replace it, or another --output")
     folder = output.resolve().parent
-    models = {"predictions": predictions} | ({"baseline": baseline} if baseline is not None else {})
+    awaited = (
+        baseline
+        if baseline is not None and _is_yet_to_come(baseline, [predictions, truth, *retrains])
+        else None
+    )
+    models = {"predictions": predictions} | ({} if baseline is None or awaited else {"baseline": baseline})
     models |= {f"retrain{number}": path for number, path in enumerate(retrains, 1)}
     for path in (*models.values(), truth or "", model or ""):
         if shown(path) != path:
@@ -62,9 +76,15 @@ def init(
             spec.parse_gate_file((_head(keys, []) + _ANY_GATE).encode(), str(output)).inputs
         )
         # The retrained models only set the limits.
-        head = _head({key: value for key, value in keys.items() if key != "sets"}, guessed.notes)
-        proposals, left_out = propose(dataset)
-        text = head + _gates(proposals, left_out, len(retrains))
+        keys.pop("sets", None)
+        log = output.name.lower().rpartition("modelgate.")[0] + "releases.jsonl"
+        if awaited:
+            keys |= {
+                "baseline": _seen_from(folder, awaited),
+                "releases": _seen_from(folder, str(Path(awaited).with_name(log))),
+            }
+        proposals, left_out = propose(dataset, awaits_baseline=bool(awaited))
+        text = _head(keys, guessed.notes) + _for_later(keys, log) + _gates(proposals, left_out, len(retrains))
         misses, warnings = _rehearse(text, str(output), dataset)
     write_text(output, text)
     warnings += [proposal.warning for proposal in proposals if proposal.warning]
@@ -80,7 +100,39 @@ def init(
     if misses:
         lines.append("To accept a model that is worse than the baseline, raise max_regression or add waive.")
     command = "pytest" if output == GATE_FILE else f"pytest --modelgate={shlex.quote(str(output))}"
-    print(*map(one_line, lines), f"Check the guesses and the limits, then run: {command}", sep="\n")
+    if awaited:
+        command += " --modelgate-no-baseline --modelgate-json=record.json"
+    lines.append(f"Check the guesses and the limits, then run: {command}")
+    if awaited:
+        lines.append(
+            f"Then `modelgate promote record.json` writes {awaited}, and later runs need no --modelgate-no-baseline."
+        )
+    print(*map(one_line, lines), sep="\n")
+
+
+def _is_yet_to_come(baseline: str, others: list[str | None]) -> bool:
+    """Whether it names a file that does not exist, and that promote could write."""
+    if (
+        shown(baseline) != baseline
+        or is_url(baseline)
+        or glob.has_magic(baseline)
+        or os.path.lexists(baseline)
+    ):
+        return False
+    if format_by_name(baseline) not in WRITTEN_FORMATS:
+        return False
+    here = Path.cwd()
+    check_not_mistyped("baseline", baseline, here, others, Project.around([here], here))
+    return True
+
+
+def _for_later(keys: dict[str, Any], log: str) -> str:
+    lines = ["If the test set will change, the models are compared on the rows that both have, by id:"]
+    lines.append("test_set: {max_added: 0.1, max_removed: 0.1, max_relabelled: 0.01}")
+    if "releases" not in keys:
+        lines.append("To log each release, and to stop a slow decline with max_decline: 0.02 in a gate:")
+        lines += ["baseline: production.csv"] * ("baseline" not in keys) + [f"releases: {flow(log)}"]
+    return "".join(f"{_comment(line)}\n" for line in lines)
 
 
 def _is_gate_file(path: Path) -> bool:
@@ -141,7 +193,8 @@ def _comment(text: str) -> str:
 def _rehearse(text: str, file: str, dataset: Dataset) -> tuple[list[str], list[str]]:
     """Judge the text as pytest will. Gives the comparisons that fail, and any warning."""
     parsed = spec.parse_gate_file(text.encode(), file)
-    evaluation, misses = Evaluation(dataset), []
+    inputs = structs.replace(dataset.inputs, baseline=parsed.inputs.baseline)
+    evaluation, misses = Evaluation(replace(dataset, inputs=inputs), may_lack_baseline=True), []
     for gate in parsed.gates:
         for check in evaluation.checks(gate):
             if check.status == "failed" and gate.keys.limits_change:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..engine.neighbours import left_out_of, project_inputs
 from ..engine.project import Project, normal
+from ..engine.provenance import actor
 from ..releases import promote as promotion
 from ..releases.approval import approved
 
@@ -13,4 +14,4 @@ def promote(record: Path, root: Path, to: Path | None, only: list[str], strict: 
     """Make the predictions of a verified run the baseline."""
     start = normal(root.absolute())
     find_gate_files = partial(project_inputs, Project.around([start], start))
-    promotion.promote(approved(record, root, only, strict), root, to, find_gate_files, left_out_of)
+    promotion.promote(approved(record, root, only, strict), root, to, actor(), find_gate_files, left_out_of)

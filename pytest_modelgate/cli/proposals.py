@@ -26,6 +26,7 @@ Keys = dict[str, Any]
 _BEST_CASE = {"judge": "best_case"}
 # With fewer, Student's quantile is so large that almost nothing is proof.
 _FEWEST_GROUPS = 5
+_FEWEST_FOR_BEST_CASE = 50
 #: How many standard errors a limit leaves when no interval allows for noise.
 _NOISE = 3
 _ROWS_KEPT = 0.98
@@ -52,7 +53,7 @@ class _LeftOut(Exception):
     """Why a gate that suits the task is not proposed."""
 
 
-def propose(dataset: Dataset) -> tuple[list[Proposal], list[str]]:
+def propose(dataset: Dataset, awaits_baseline: bool = False) -> tuple[list[Proposal], list[str]]:
     """The gates, and a sentence for each reason why others are left out."""
     if not dataset.examples.rows.total:
         raise ModelgateError("every row has a weight or a count of 0, so nothing can be measured")
@@ -72,6 +73,8 @@ def propose(dataset: Dataset) -> tuple[list[Proposal], list[str]]:
     compared = _comparisons(dataset, measures, left_out) if "baseline" in dataset.outputs else []
     limited = _failing_a_constant(dataset, [_judged(dataset, each) for each in limited])
     compared = [_judged(dataset, each) for each in compared]
+    if awaits_baseline:
+        compared = _first_comparisons(dataset, measures)
     reasons = [f"No gate on {listing(titles)}, since {reason}." for reason, titles in left_out.items()]
     return [floor, *limited, *compared], reasons
 
@@ -245,6 +248,43 @@ def _comparison(dataset: Dataset, keys: Keys, standard_errors: float = 0) -> Pro
         return Proposal(keys | limits, f"today {today}; the baseline {before}")
     worse = f"WORSE than the baseline's {before} by {number(abs(measurement.change))}"
     return Proposal(keys | limits, f"today {today}, {worse}", f"{_subject(measurement)} is {today}, {worse}")
+
+
+def _first_comparisons(dataset: Dataset, measures: list[Keys]) -> list[Proposal]:
+    """For a baseline that does not exist yet: limits on one release's change, and on that of many."""
+    keys = next((each for each in measures if not each.get("per_class")), measures[0])
+    scale, noise = _scale_and_noise(dataset, keys)
+    allowed = allowed_regression(keys["metric"], scale, _by_seed(dataset, keys))
+
+    def limited(key: str, amount: float) -> Keys:
+        is_relative = bool(scale) and _is_unbounded(dataset, keys)
+        return {key: float(f"{min(amount, scale / 2) / (scale or 1):.2g}")} | (
+            {"relative": True} if is_relative else {}
+        )
+
+    step = keys | limited("max_regression", allowed) | _BEST_CASE
+    groups = dataset.examples.rows.group
+    if dataset.examples.rows.number() < _FEWEST_FOR_BEST_CASE or (
+        groups is not None and groups.max() + 1 < _FEWEST_GROUPS
+    ):
+        step = keys | limited("max_regression", max(allowed, 2 * noise))
+    return [
+        Proposal(step, "against the model in production"),
+        Proposal(
+            {"name": "decline"} | keys | limited("max_decline", allowed_decline(allowed, noise)),
+            "against the best of all releases",
+        ),
+    ]
+
+
+def _scale_and_noise(dataset: Dataset, keys: Keys) -> tuple[float, float]:
+    measurement = _worst(dataset, keys, "predictions")
+    return abs(measurement.value) if _is_unbounded(dataset, keys) else 1, _standard_error(measurement)
+
+
+def allowed_decline(regression: float, noise: float) -> float:
+    """The best of many equal models was lucky, by up to about this many standard errors of the value."""
+    return max(2 * regression, 2.5 * noise)
 
 
 def _subject(measurement: Measurement) -> str:

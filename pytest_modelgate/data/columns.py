@@ -1,7 +1,8 @@
 """One source, read: its columns as checked arrays, and names for its rows."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -41,6 +42,8 @@ class SourceColumns:
     length: int = 0
     #: Each row's place in the source, or -1 if it is absent. None while the rows are as they were saved.
     places: Array | None = None
+    #: Where it holds only some of the test set, the classes of all of it.
+    known_classes: Sequence[str] = ()
     #: Once rows are merged into examples, the place of each and that of the first row of its example.
     _merged: tuple[Array, Array] | None = None
     #: Columns of which every saved row counts, even once the rows are merged.
@@ -105,6 +108,13 @@ class SourceColumns:
         self.places = rows if self.places is None else self.places[rows]
         self.ids, self.length = ids, len(rows)
         self._columns = {name: column.rechunk().gather(rows) for name, column in self._columns.items()}
+
+    def part(self, rows: Array | None = None) -> Self:
+        """A copy, with these rows or with all. Decoding uses a source up, so each dataset needs its own."""
+        copy = replace(self, roles=dict(self.roles), _columns=dict(self._columns))
+        if rows is not None:
+            copy.take(rows, None if self.ids is None else self.ids[rows])
+        return copy
 
     def reduce(self, keys: Sequence[str], values: Sequence[pl.Series], *summaries: pl.Expr) -> None:
         """Keep one row for each distinct key. `summaries` of `values` replace their columns; all others must agree."""

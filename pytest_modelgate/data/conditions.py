@@ -8,7 +8,7 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
-from ..errors import ModelgateError
+from ..errors import ModelgateError, NoRows
 from ..spec import Condition, Values, Where, as_list
 from ..stats import Array
 from ..tables import fold, to_numbers
@@ -46,7 +46,7 @@ def rows_meeting(
 
     kept: Array = np.logical_and.reduce([meets(*entry) for entry in where.items()])
     if not kept.any():
-        raise ModelgateError(f"no row meets the where on {listing(where)}")
+        raise NoRows(f"no row meets the where on {listing(where)}")
     return kept
 
 
@@ -96,7 +96,7 @@ def _no_such_value(name: str, text: str, coded: Coded) -> ModelgateError:
         if is_day_of_times
         else suggestion(text, labels)
     )
-    return ModelgateError(
+    return NoRows(
         f"no row has {name}={text}{hint}; its values are "
         f"{listing([each or '(blank)' for each in in_order(coded.labels)], 12)}"
     )

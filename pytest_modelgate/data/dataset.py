@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
+
 from ..errors import ModelgateError
+from ..record.models import Turnover
 from ..spec import Gate, Inputs, Measure, Threshold, Where
-from ..stats import Metric, Need, Sample, Task, find_metric, find_task
+from ..stats import Array, Metric, Need, Sample, Task, find_metric, find_task
 from ..stats.column_values import ColumnRequest, ColumnValues
 from .described import describe
 from .examples import Examples, Partition
@@ -76,6 +79,14 @@ class Dataset:
     folder: Path = Path()
     #: As in `Decoded`.
     unmixed: Mapping[str, str] = field(default_factory=dict)
+    #: Under `test_set`, how the rows differ from the baseline's.
+    turnover: Turnover | None = None
+    #: If the baseline has other rows, it is only in this further dataset, of the rows that both have.
+    shared: "Dataset | None" = None
+    #: Gives the baseline as the `predictions` of a dataset of its own, and its rows there that are gone today.
+    removed: "Callable[[], tuple[Dataset, Array | slice]] | None" = None
+    #: By a check's key, its change at each logged release.
+    released_changes: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._references: set[str] = set()
@@ -85,6 +96,20 @@ class Dataset:
     @property
     def examples(self) -> Examples:
         return self.examples_of["predictions"]
+
+    @property
+    def compared(self) -> "Dataset":
+        """The one that holds the baseline, if there is a baseline."""
+        return self.shared or self
+
+    def repeats_baseline(self) -> bool:
+        """Whether the predictions are the baseline's on every row."""
+        own, other = self.outputs["predictions"], self.outputs.get("baseline")
+        if other is None or self.examples_of["baseline"] is not self.examples:
+            return False
+        if own.score is not None and other.score is not None:
+            return own.score.shape == other.score.shape and np.allclose(own.score, other.score, 1e-9, 0)
+        return own.has("labels") and other.has("labels") and own.has_same_answers(other)
 
     def grouped_for(self, measure: Measure) -> "Dataset":
         return (self.merged and self.merged.regrouped(measure)) or self

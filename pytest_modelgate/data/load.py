@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..record.models import Turnover
 from ..spec import Gate, Inputs, Measure
 from ..stats import Array, RowWeights, find_task
 from ..stats.task import SHARED_ROLES
@@ -14,13 +15,15 @@ from .columns import LARGEST, SourceColumns
 from .dataset import Dataset
 from .examples import Examples
 from .outputs import Decoded
-from .pairing import check_copies, check_same, pair_all
+from .pairing import check_copies, check_same, different_rows, is_among, pair_all
 from .selection import select_rows
 from .sources import Opener, open_sources, without_truth
 from .splits import mixed_splits, split_columns
+from .turnover import check_turnover
 
 # Floats count exactly up to about here.
 MOST_ROWS = 1e15
+_UNSHARED = "the predictions and the baseline hold different rows"
 
 
 def load(
@@ -38,8 +41,9 @@ def load(
     if not any("truth" in source.roles for source in sources.values()):
         inputs = without_truth(inputs)
     dataset = assemble(sources, inputs, [*extras, *split_columns(sources.values())], measured)
-    dataset.mixed_splits = mixed_splits(dataset.examples.sources)
-    dataset.measures, dataset.folder = list(measures), folder
+    mixed = mixed_splits(dataset.examples.sources)
+    for each in (dataset, dataset.compared):
+        each.mixed_splits, each.measures, each.folder = mixed, list(measures), folder
     return dataset
 
 
@@ -48,7 +52,9 @@ def assemble(
     inputs: Inputs,
     extras: Collection[str] = (),
     measured: Collection[str] = (),
+    unshared: tuple[int, int] = (0, 0),
 ) -> Dataset:
+    """`unshared` are the numbers of added and of removed rows, if a cluster has taken those out already."""
     task = find_task(inputs.task)
     kinds = {**SHARED_ROLES, **task.roles}
     shared = [sources[name] for name in ("truth", "predictions") if name in sources]
@@ -58,20 +64,79 @@ def assemble(
     for source in sources.values():
         task.form_examples(source)
     notes += task.align(sources, inputs)
-    pair_all(sources)
-    decoded = task.decode(list(sources.values()), inputs)
-    examples = _examples(shared, decoded)
-    for source in sources.values():
-        if source.spec.paired and source is not shared[0]:
-            _check_rows_agree(source, shared[0], examples, decoded)
-    for feature in inputs.features:
-        examples.column(feature, "features")
-    outputs = {source.name: each for source, each in decoded.outputs.items()}
-    examples_of = {
-        source.name: examples if source.spec.paired else _examples([source], decoded)
-        for source in decoded.outputs
+    if (order := pair_all(sources)) is None:
+        dataset, relabelled = _decode(sources, inputs)
+        signs = [_UNSHARED] * any(unshared)
+    else:
+        signs = [
+            different_rows(
+                sources["baseline"], next(each for each in reversed(shared) if each.ids is not None), order
+            )
+        ]
+        dataset, relabelled, unshared = _decode_overlapping(sources, inputs, order)
+    dataset.notes = notes
+    if "baseline" in sources and sources["baseline"].spec.paired:
+        rows, baseline = dataset.compared.examples.rows, dataset.compared.outputs["baseline"].source
+        found = Turnover(rows.number(), *unshared, 0 if relabelled is None else rows.number(relabelled))
+        if relabelled is not None:
+            signs.append(
+                f"the true label differs between {shared[0].table.name} and {baseline.table.name} "
+                f"at {baseline.where(relabelled)}"
+            )
+        if signs:
+            check_turnover(found, inputs.test_set, signs)
+        dataset.turnover = found if inputs.test_set else None
+    return dataset
+
+
+def _decode_overlapping(
+    sources: dict[str, SourceColumns], inputs: Inputs, order: Array
+) -> tuple[Dataset, Array | None, tuple[int, int]]:
+    """All of today's rows without the baseline, and as its `shared` those that the baseline has too."""
+    baseline, kept = sources["baseline"], np.flatnonzero(order >= 0)
+    parts = {
+        name: source.part(order[kept] if source is baseline else kept if source.spec.paired else None)
+        for name, source in sources.items()
     }
-    return Dataset(inputs, decoded.vocabulary, outputs, examples_of, notes=notes, unmixed=decoded.unmixed)
+    dataset, _ = _decode({name: each for name, each in sources.items() if each is not baseline}, inputs)
+    parts["predictions"].known_classes = dataset.vocabulary.scored
+    dataset.shared, relabelled = _decode(parts, inputs)
+    removed = np.flatnonzero(~is_among(order, baseline.length))
+    counts = _amounts(baseline, "count")[removed] if "count" in baseline.roles else None
+    if len(removed):
+        dataset.removed = lambda: (baseline_alone(baseline, inputs), removed)
+    added = dataset.examples.rows.number() - dataset.shared.examples.rows.number()
+    return dataset, relabelled, (added, RowWeights(len(removed), counts).number())
+
+
+def baseline_alone(baseline: SourceColumns, inputs: Inputs) -> Dataset:
+    """On its own rows, under the truth that it was saved with."""
+    if "truth" in find_task(inputs.task).roles and "truth" not in baseline.roles:
+        raise baseline.error("it has no truth")
+    return _decode({"predictions": baseline.part()}, inputs)[0]
+
+
+def _decode(sources: dict[str, SourceColumns], inputs: Inputs) -> tuple[Dataset, Array | None]:
+    """Of sources that are paired. Also whether each row has another truth in the baseline, if any has."""
+    describing = [sources[name] for name in ("truth", "predictions") if name in sources]
+    decoded = find_task(inputs.task).decode(list(sources.values()), inputs)
+    examples, relabelled = _examples(describing, decoded), None
+    for source in sources.values():
+        if source.spec.paired and source is not describing[0]:
+            differs = _other_truth(source, examples, decoded)
+            if source.name == "baseline":
+                relabelled = differs if differs.any() else None
+            else:
+                check_same("true label", differs, source, describing[0])
+            _check_counts_agree(source, describing[0], examples)
+    for feature in inputs.features if describing[-1].name == "predictions" else ():
+        examples.column(feature, "features")
+    outputs = {name: decoded.outputs[source] for name, source in sources.items() if source in decoded.outputs}
+    examples_of = {
+        name: examples if sources[name].spec.paired else _examples([sources[name]], decoded)
+        for name in outputs
+    }
+    return Dataset(inputs, decoded.vocabulary, outputs, examples_of, unmixed=decoded.unmixed), relabelled
 
 
 def columns_named_by(measures: Iterable[Measure]) -> list[str]:
@@ -126,14 +191,17 @@ def _amounts(source: SourceColumns, role: str) -> Array:
     return amounts
 
 
-def _check_rows_agree(
-    source: SourceColumns, holder: SourceColumns, examples: Examples, decoded: Decoded
-) -> None:
-    if source in decoded.truth:
-        own, shared = decoded.truth[source], examples.truth
-        # True numbers may have been saved at different precisions.
-        differs = ~np.isclose(own, shared, rtol=1e-6, atol=0) if own.dtype.kind == "f" else own != shared
-        check_same("true label", differs, source, holder)
+def _other_truth(source: SourceColumns, examples: Examples, decoded: Decoded) -> Array:
+    """Whether each row's truth differs in this source's copy."""
+    if source not in decoded.truth:
+        return np.zeros(0, bool)
+    own, shared = decoded.truth[source], examples.truth
+    # True numbers may have been saved at different precisions.
+    differs = ~np.isclose(own, shared, rtol=1e-6, atol=0) if own.dtype.kind == "f" else own != shared
+    return np.asarray(differs if differs.ndim == 1 else differs.any(axis=1))
+
+
+def _check_counts_agree(source: SourceColumns, holder: SourceColumns, examples: Examples) -> None:
     if "count" in source.roles:
         counts = examples.rows.count
         check_same("count", _amounts(source, "count") != (1 if counts is None else counts), source, holder)

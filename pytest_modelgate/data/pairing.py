@@ -27,44 +27,60 @@ _MOSTLY = 0.9
 _ENOUGH_PAIRS = 20
 
 
-def pair_all(sources: dict[str, SourceColumns]) -> None:
-    """Put every paired source in the order of the predictions."""
+def pair_all(sources: dict[str, SourceColumns]) -> Array | None:
+    """Put every paired source in the order of the predictions.
+
+    A baseline with other ids stays as it is. The result then gives each prediction's row in it, or -1.
+    """
     main = sources["predictions"]
-    truth = sources.get("truth", main)
+    truth, overlap = sources.get("truth", main), None
     for source in sources.values():
         source.read_ids()
         if source is not main and source.spec.paired:
             # Predictions that are paired by position have their ids, if any, in the truth.
             needs_truths_ids = main.ids is None and source.ids is not None and source is not truth
-            _pair(source, truth if needs_truths_ids else main)
+            if (order := _pair(source, truth if needs_truths_ids else main)) is not None:
+                overlap = order
     paired = [source for source in sources.values() if source.spec.paired]
     check_first_lines(paired)
-    check_orders(paired)
+    check_orders(each for each in paired if overlap is None or each.name != "baseline")
+    return overlap
 
 
-def _pair(source: SourceColumns, main: SourceColumns) -> None:
-    """One to one, or not at all."""
+def _pair(source: SourceColumns, main: SourceColumns) -> Array | None:
+    """One to one or, but for the baseline, not at all."""
     if source.ids is None or main.ids is None:
         _check_positions(source, main)
-        return
+        return None
     if source.ids.width != main.ids.width:
         raise source.error(
             f"its id has {source.ids.width} columns, and that of {main.table.name} has {main.ids.width}"
         )
     order = row_ids.places(main.ids, source.ids)
     if order is None:
-        return
-    missing = order < 0
-    if missing.any() or source.length != main.length:
-        extra = np.ones(source.length, bool)
-        extra[order[~missing]] = False
-        gaps = [
-            f"only {holder.table.name} has {holder.where(rows)}"
-            for holder, rows in ((main, missing), (source, extra))
-            if rows.any()
-        ]
-        raise _unpairable(source, f"{_both(source, main)} hold different rows: {'; '.join(gaps)}.")
-    source.take(order, main.ids)
+        return None
+    if source.length == main.length and order.min() >= 0:
+        source.take(order, main.ids)
+        return None
+    if source.name == "baseline" and order.max() >= 0:
+        return order
+    raise _unpairable(source, f"{different_rows(source, main, order)}.")
+
+
+def different_rows(source: SourceColumns, main: SourceColumns, order: Array) -> str:
+    gaps = [
+        f"only {holder.table.name} has {holder.where(rows)}"
+        for holder, rows in ((main, order < 0), (source, ~is_among(order, source.length)))
+        if rows.any()
+    ]
+    return f"{_both(source, main)} hold different rows: {'; '.join(gaps)}"
+
+
+def is_among(order: Array, length: int) -> Array:
+    """Whether each row is named in `order`, where -1 names none."""
+    named = np.zeros(length + 1, bool)
+    named[order] = True
+    return named[:-1]
 
 
 def _check_positions(source: SourceColumns, main: SourceColumns) -> None:
@@ -88,6 +104,14 @@ def _both(source: SourceColumns, main: SourceColumns) -> str:
 def _unpairable(source: SourceColumns, fault: str, *remedies: Remedy) -> ModelgateError:
     if source.name == "truth":
         return ModelgateError(f"{fault} Save one prediction for each true label", *remedies)
+    if source.name == "baseline":
+        # Without pairing, a test set that has changed can flatter a worse model.
+        return ModelgateError(
+            f"{fault} Score the same rows with both models. If the test set changes, save ids in both and set "
+            "test_set; only for a set that shares no rows, set paired: false",
+            *remedies,
+            "paired: false",
+        )
     advice = "Score the same rows with both models or, if they are meant to differ, set paired: false"
     return ModelgateError(f"{fault} {advice}", *remedies, "paired: false")
 

@@ -23,6 +23,8 @@ from .measured import read_trials
 from .roles import DEFAULTS, OWN_DEFAULTS, Named, column_names, find_column, named_roles
 from .spelling import rename
 
+WRITTEN_FORMATS = ("csv", "tsv", "text", "json", "jsonl", "trec", "parquet", "arrow")
+
 
 def as_baseline(dataset: Dataset, spec: Source, measures: Collection[Measure]) -> pl.DataFrame:
     """The decided labels, the scores, and no more of the rows than pairing them needs."""
@@ -113,7 +115,7 @@ def write_table(table: pl.DataFrame, path: Path, spec: Source) -> None:
         table.write_ipc(buffer)
     elif kind in ("lines", "kaldi"):
         buffer.write(_encoded(_as_lines(table, kind), spec.encoding or "utf-8"))
-    elif kind in ("csv", "tsv", "text", "json", "jsonl", "trec"):
+    elif kind in WRITTEN_FORMATS:
         # A float32's shortest spelling would read back as a slightly different float64.
         table = table.with_columns(map(_for_text, table))
         if kind in ("json", "jsonl"):

@@ -162,6 +162,8 @@ def _roles_of_columns(
         {*MODEL_ROLES, "error"} if name == "truth" else set()
     )
     wanted = tuple(role for role in (*ROW_ROLES, *MODEL_ROLES, *OWN_ROLES) if role in known)
+    if name == "baseline" and inputs.test_set:
+        named = {role: _present(said, table) for role, said in named.items()}
     roles = bind(table, named, spec, wanted)
     if name not in ("truth", "predictions") and spec.paired:
         # A paired set shares the rows' weights and groups. Its own truth and counts are only compared.
@@ -175,6 +177,13 @@ def _roles_of_columns(
             )
         del roles["truth"]
     return roles
+
+
+def _present(named: Named, table: Table) -> Named:
+    """Of a column for each class, those that the table has: it may be older than some classes."""
+    if not isinstance(named, dict):
+        return named
+    return {label: column for label, column in named.items() if find_column(table, column)} or named
 
 
 def _in_memory(given: object, name: str, free_text: bool) -> Table:

@@ -12,6 +12,7 @@ from msgspec import structs
 from .. import spec
 from ..errors import ModelgateError
 from ..files import relative
+from ..files import sha256 as file_sha256
 from ..record import Loosening
 from ..record.models import Base
 from ..redaction import is_url
@@ -232,6 +233,12 @@ class _Comparison:
                 and then[role] != then.get("predictions")
                 and self.revision.was_rewritten(was, now)
             ):
+                if (
+                    role in ("baseline", "releases")
+                    and now.exists()
+                    and self._was_promoted(role, was, now, held.today)
+                ):
+                    continue
                 yield Change(
                     None, role, f"{then[role]} at {self.name}", "rewritten" if now.exists() else "removed"
                 )
@@ -239,6 +246,16 @@ class _Comparison:
                     held.fault = (
                         f"{path} exists at {self.name} and was removed, so this is no first run. {_IF_MEANT}"
                     )
+
+    def _was_promoted(self, role: str, was: Path, now: Path, today: Gates) -> bool:
+        """Whether the log has only grown, or the baseline is the one that its last line names."""
+        if role == "releases":
+            lines = self.revision.read(was).splitlines() if self.revision.has(was) else []
+            return now.read_bytes().splitlines()[: len(lines)] == lines
+        with suppress(ModelgateError):
+            last = today.document.releases and today.history().last
+            return bool(last and last.baseline and now.is_file() and last.baseline.sha256 == file_sha256(now))
+        return False
 
 
 def _paths(document: spec.Document) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """One dataset with its gates: their checks, each decided once, and what explains them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ..data import Dataset
@@ -14,6 +14,7 @@ from ..judge.gates import JudgedGate, Judging
 from ..judge.joint import sharing_confidence
 from ..judge.measurement import Judged
 from ..judge.selection import Capacities
+from ..judge.shared_rows import joined, judgings
 from ..judge.verdict import error_check
 from ..record import Check
 from ..record.analysis import Analysis, WeakSlice
@@ -30,7 +31,8 @@ class Evaluation:
     def __init__(self, dataset: Dataset, may_lack_baseline: bool = False) -> None:
         self.dataset, self.may_lack_baseline = dataset, may_lack_baseline
         self._checks: dict[str, list[Check]] = {}
-        self._capacities: dict[str, Capacities] = {}
+        #: For each gate, what it takes to judge each of its parts again. A `Judging` itself would hold its arrays.
+        self._parts: dict[str, list[tuple[Placed[Gate], Dataset, Capacities, list[Check]]]] = {}
 
     def share_confidence(self, gates: Sequence[Placed[Gate]], confidence: float | None) -> list[Placed[Gate]]:
         return sharing_confidence(gates, confidence, self.dataset, self.may_lack_baseline)
@@ -44,16 +46,24 @@ class Evaluation:
         """Never empty. Bad input is a check with the status `error`."""
         if not self.dataset.measures:
             # A Python test names its measures only after it has loaded the data.
-            self.dataset.measures = [placed.keys]
+            self.dataset.measures = self.dataset.compared.measures = [placed.keys]
         try:
-            judging = Judging(placed, self.dataset, self.may_lack_baseline)
-            self._capacities[repr(placed)] = judging.selection.capacities
-            outcome = list(judging.checks())
+            parts = [
+                (each, list(each.checks())) for each in judgings(placed, self.dataset, self.may_lack_baseline)
+            ]
         except ModelgateError as error:
             check = error_check(placed.name, placed.file, placed.line, str(error))
             check.metric, check.limits = placed.keys.metric, placed.keys.limits
             return [check]
-        self._explain(judging, outcome)
+        self._parts[repr(placed)] = [
+            (judging.placed, judging.dataset, judging.selection.capacities, [each.check for each in outcome])
+            for judging, outcome in parts
+        ]
+        for judging, outcome in parts:
+            self._explain(judging, outcome)
+        (first, outcome), *others = parts
+        if first.gate is not placed.keys:
+            return list(joined(placed.keys, outcome, others[0][1] if others else []))
         return [judged.check for judged in outcome]
 
     def _explain(self, judging: Judging, outcome: list[Judged]) -> None:
@@ -88,10 +98,15 @@ class Evaluation:
         return Mistakes.of(self.dataset)
 
     @cached_property
+    def _shared_mistakes(self) -> Mistakes | None:
+        return Mistakes.of(self.dataset.shared) if self.dataset.shared else None
+
+    @cached_property
     def weak_slices(self) -> list[WeakSlice]:
         with optional("the weak slices"):
             if self.dataset.inputs.features and self.mistakes:
-                return weak_slices(self.mistakes)
+                shared = weak_slices(self._shared_mistakes) if self._shared_mistakes else []
+                return [*weak_slices(self.mistakes), *(each for each in shared if each.new_errors)]
         return []
 
     def constant_would_pass(self, gates: Sequence[Placed[Gate]]) -> bool:
@@ -123,17 +138,19 @@ class Evaluation:
             analysis.overview = overview(
                 dataset, (check for placed in usual for check in self.checks(placed))
             )
-        task.analyse(analysis, dataset, lambda: list(map(self._judged, gates)))
+        task.analyse(analysis, dataset, lambda: [each for placed in gates for each in self._judged(placed)])
         if mistakes := self.mistakes:
             with optional("the wrong rows"):
                 analysis.wrong = mistakes.wrong()
-                analysis.broken, analysis.fixed = mistakes.changed(1), mistakes.changed(-1)
+                compared = self._shared_mistakes or mistakes
+                analysis.broken, analysis.fixed = compared.changed(1), compared.changed(-1)
             analysis.weak_slices = self.weak_slices
         return analysis
 
-    def _judged(self, placed: Placed[Gate]) -> JudgedGate:
+    def _judged(self, placed: Placed[Gate]) -> Iterator[JudgedGate]:
         checks = self.checks(placed)
-        if (capacities := self._capacities.get(repr(placed))) is None:
-            return JudgedGate(None, checks)
-        judging = Judging(placed, self.dataset, self.may_lack_baseline, capacities=capacities)
-        return JudgedGate(None if judging.selection.is_empty else judging, checks)
+        if repr(placed) not in self._parts:
+            yield JudgedGate(None, checks)
+        for part, dataset, capacities, own in self._parts.get(repr(placed), ()):
+            judging = Judging(part, dataset, self.may_lack_baseline, capacities=capacities)
+            yield JudgedGate(None if judging.selection.is_empty else judging, own)

@@ -1,4 +1,4 @@
-"""Telling a baseline that does not exist yet from one whose path is mistyped."""
+"""Telling a baseline or release log that does not exist yet from one whose path is mistyped."""
 
 import glob
 import os
@@ -26,16 +26,18 @@ _MOST_FOLDERS = 500
 _MOST_ENTRIES = 1_000
 
 
-def check_not_mistyped(path: str, folder: Path, sources: Iterable[str | None], project: Project) -> None:
-    """`path` is the missing baseline's, and `sources` are the paths that were named with it."""
+def check_not_mistyped(
+    what: str, path: str, folder: Path, sources: Iterable[str | None], project: Project
+) -> None:
+    """`path` is that of the missing baseline or log, and `sources` are the paths that were named with it."""
     if _VARIABLE.search(shown(path)):
         raise ModelgateError(
-            f"the baseline {shown(path)} does not exist, and variables and ~ are not expanded in it: write the path out"
+            f"the {what} {shown(path)} does not exist, and variables and ~ are not expanded in it: write the path out"
         )
     if is_url(path):
         return
     if shown(path) != path:
-        raise ModelgateError(f"the baseline {shown(path)} looks like a mistyped URL: correct it")
+        raise ModelgateError(f"the {what} {shown(path)} looks like a mistyped URL: correct it")
     # A path may also have been written from where the run starts, and not from the gate file.
     candidates = [*_lookalikes(folder / path), project.start / path, *_namesakes(path, folder, project)]
     extension = PurePath(path).suffix
@@ -52,7 +54,7 @@ def check_not_mistyped(path: str, folder: Path, sources: Iterable[str | None], p
     for candidate, files in tables.items():
         if not files <= named:
             raise ModelgateError(
-                f"the baseline {path} does not exist, but {relative(candidate, folder)} does, so this may be no "
+                f"the {what} {path} does not exist, but {relative(candidate, folder)} does, so this may be no "
                 "first run: correct the path. If that file is something else, move it or name it in a gate file"
             )
 

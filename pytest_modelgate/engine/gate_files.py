@@ -17,6 +17,7 @@ from .arguments import as_source
 from .project import Project
 
 if TYPE_CHECKING:
+    from ..releases.log import History
     from ..tables.reuse import ReusedTables
 
 #: In place of a path, for gates that were given as a mapping.
@@ -50,6 +51,12 @@ class Gates:
     @property
     def document(self) -> spec.Document:
         return self.parsed.inputs
+
+    def history(self) -> "History":
+        """Its releases, if it has a log."""
+        from ..releases.log import history_of
+
+        return history_of(self.document, self.folder / Path(self.file).name, self.model, self.tree.variables)
 
     @property
     def label(self) -> str:

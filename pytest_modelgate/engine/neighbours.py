@@ -99,11 +99,11 @@ def project_inputs(project: Project, folders: Collection[Path]) -> list[Entry]:
 
 
 def named_files(inputs: Iterable[Entry]) -> dict[Path, Path]:
-    """For each file that is a source, a gate file that names it."""
+    """For each file that is a source or a release log, a gate file that names it."""
     return {
         source: file
         for file, own in inputs
-        for source in source_files([each.path for each in own.sources.values()], file.parent)
+        for source in source_files([own.releases, *(each.path for each in own.sources.values())], file.parent)
     }
 
 

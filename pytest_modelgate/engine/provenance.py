@@ -1,5 +1,6 @@
 """What made a record: this package's version, the project's commit, and the CI run."""
 
+import getpass
 import os
 import re
 import subprocess
@@ -14,6 +15,16 @@ from .project import repository_of
 
 # Untracked files do not count, as in `git describe --dirty`. Listing them would also crawl data folders.
 _STATUS = "git --no-optional-locks status --porcelain=v2 --branch --no-ahead-behind --untracked-files=no"
+
+
+def actor() -> str | None:
+    """Who started this: in CI as the service names them, and else by their login."""
+    in_gitlab = os.environ.get("GITLAB_CI") == "true"
+    name = os.environ.get("GITHUB_ACTOR" if is_github() else "GITLAB_USER_LOGIN" if in_gitlab else "")
+    # A container's user may have no name.
+    with suppress(KeyError, OSError):
+        return name or getpass.getuser()
+    return None
 
 
 def provenance(folder: Path) -> Provenance:

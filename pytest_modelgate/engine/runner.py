@@ -17,15 +17,16 @@ from ..data.sources import location
 from ..errors import ModelgateError
 from ..files import sha256
 from ..judge.gates import lacks_baseline
+from ..judge.keys import set_keys
 from ..judge.verdict import error_check
 from ..progress import progress
 from ..record import Check, Fingerprint, Model, RecordedInputs
-from ..redaction import without_credentials
+from ..record.run import Lineage
+from ..redaction import shown, without_credentials
 from ..spark import is_spark_frame
 from ..spec import Inputs, Measure
 from ..tables import fold
 from ..tables.reuse import ReusedTables
-from .check_keys import set_keys
 from .evaluation import Evaluation
 from .findings import Findings, ModelIdentity
 from .gate_files import BASE, Gates
@@ -35,6 +36,7 @@ from .project import Project, as_text
 
 if TYPE_CHECKING:
     from .base import BaseGates
+    from .lifetime import Lifetime
 
 
 @dataclass
@@ -52,6 +54,9 @@ class Loaded:
     is_described: bool = False
     #: Such as `[gpu]`, where a parametrized fixture has the gate file run more than once.
     variant: str = ""
+    #: Both are set if the gate file has a release log.
+    lifetime: "Lifetime | None" = None
+    lineage: Lineage | None = None
 
 
 class Runner:
@@ -88,16 +93,31 @@ class Runner:
         """Only the base's version of a gate file is not recorded."""
         parsed, document = gates.parsed, gates.document
         measures = [*(gate.keys for gate in parsed.gates), *(study.keys for study in parsed.studies)]
-        if is_recorded:
-            self.findings.cards.append(
-                Model(gates.model, files=[gates.file], description=document.description)
-            )
+        card, lifetime = Model(gates.model, files=[gates.file], description=document.description), None
+        self.findings.cards += [card] * is_recorded
+        if document.releases:
+            from .lifetime import Lifetime
+
+            lifetime = Lifetime(gates, self._no_baseline)
+            if lifetime.last is None and not lifetime.history.log.exists():
+                self._check_first_run("release log", document.releases, gates.folder, [])
         objects = {**gates.data, **fixtures}
         loaded = self.load(
-            gates.file, gates.model, document, gates.folder, objects, measures, tables, is_recorded
+            gates.file, gates.model, document, gates.folder, objects, measures, tables, lifetime
         )
-        loaded.gate_file, loaded.variant = gates, without_credentials(variant)
-        check_variables_matter(gates, loaded.evaluation.dataset)
+        loaded.gate_file, loaded.variant, dataset = (
+            gates,
+            without_credentials(variant),
+            loaded.evaluation.dataset,
+        )
+        check_variables_matter(gates, dataset)
+        if lifetime:
+            loaded.lifetime, loaded.lineage = lifetime, lifetime.check(dataset, self.wait_for_hashes(loaded))
+            dataset.released_changes = dataset.compared.released_changes = lifetime.history.changes
+            card.releases = lifetime.past_releases()
+        card.turnover = dataset.turnover
+        if not is_recorded:
+            loaded.fingerprints = None
         loaded.gates = loaded.evaluation.share_confidence(parsed.gates, document.joint_confidence)
         return loaded
 
@@ -110,7 +130,7 @@ class Runner:
         objects: Mapping[str, object],
         measures: Collection[spec.Measure] = (),
         tables: ReusedTables | None = None,
-        is_recorded: bool = True,
+        lifetime: "Lifetime | None" = None,
     ) -> Loaded:
         """`objects` has the value of each fixture, and the data of each source in memory."""
         for role, source in inputs.sources.items():
@@ -124,18 +144,34 @@ class Runner:
         identity = identify(file, name, inputs, folder, paths["predictions"])
         self.findings.models.append(identity)
         watch = hashes = None
-        if is_recorded and "json" in self._wanted:
+        if lifetime or "json" in self._wanted:
             watch = Watch(locations(inputs, objects), folder)
             hashes = self._hashing.submit(self._hash, watch, inputs, folder, objects, tables)
         with self._working_on("reading predictions"):
-            dataset = load_dataset(inputs, folder, objects, measures, self._no_baseline, tables)
+            dataset = load_dataset(
+                inputs,
+                folder,
+                objects,
+                measures,
+                self._no_baseline or bool(lifetime and lifetime.had_baseline),
+                tables,
+            )
         if watch:
             watch.check()
-        if (baseline := paths.get("baseline")) and "baseline" not in dataset.outputs:
-            from .first_run import check_not_mistyped
-
-            check_not_mistyped(baseline, folder, [*paths.values(), inputs.model], self.project)
+        if inputs.baseline is not None and "baseline" not in dataset.compared.outputs:
+            if lifetime and lifetime.had_baseline:
+                raise ModelgateError(
+                    f"the baseline {shown(paths['baseline'] or '')} does not exist, and a release is logged, so "
+                    "this is no first run: restore it, or save the released model's predictions there"
+                )
+            if baseline := paths["baseline"]:
+                self._check_first_run("baseline", baseline, folder, [*paths.values(), inputs.model])
         return Loaded(Evaluation(dataset, self._no_baseline), identity, hashes)
+
+    def _check_first_run(self, what: str, path: str, folder: Path, others: Iterable[str | None]) -> None:
+        from .first_run import check_not_mistyped
+
+        check_not_mistyped(what, path, folder, others, self.project)
 
     def _protect_inputs(self, sources: Iterable[str | None], model: str | None, folder: Path) -> None:
         name = self.project.name
@@ -169,12 +205,19 @@ class Runner:
             return loaded.fingerprints.result() if loaded.fingerprints else []
 
     def judge(self, loaded: Loaded, gate: spec.Placed[spec.Gate]) -> list[Check]:
-        evaluation, findings = loaded.evaluation, self.findings
+        evaluation, findings, is_first = loaded.evaluation, self.findings, gate in loaded.gates[:1]
         gate = replace(gate, name=gate.name + loaded.variant)
         with self._working_on(f"judging {gate.name}"):
             checks = evaluation.checks(gate)
+        if lifetime := loaded.lifetime:
+            checks = [*checks, *lifetime.vanished_slices(gate, checks)]
         self._record_inputs(loaded)
         self._add(checks, loaded.identity.name, gate.keys)
+        if lifetime and loaded.lineage and is_first:
+            self._add(
+                lost := list(lifetime.vanished_classes(gate, loaded.lineage)), loaded.identity.name, None
+            )
+            checks += lost
         is_judged = any(check.status != "skipped" for check in checks)
         (findings.judged if is_judged else findings.skipped).append(loaded.identity)
         findings.no_baseline |= self._no_baseline and lacks_baseline(gate.keys, evaluation.dataset)
@@ -232,7 +275,9 @@ class Runner:
         """Every xdist worker does this, since each reads the sources for itself."""
         if not (hashes := self.wait_for_hashes(loaded)):
             return
-        inputs = RecordedInputs(loaded.identity.file, hashes, model=loaded.identity.name)
+        inputs = RecordedInputs(
+            loaded.identity.file, hashes, model=loaded.identity.name, lineage=loaded.lineage
+        )
         if (gates := loaded.gate_file) and gates.digests:
             read = [Fingerprint("gates", file, {file: digest}) for file, digest in gates.digests.items()]
             inputs.fingerprints = [*read, *hashes]
@@ -244,6 +289,7 @@ class Runner:
         from ..explain.studies import run_study
 
         study, dataset = replace(study, name=study.name + loaded.variant), loaded.evaluation.dataset
+        dataset = dataset.compared if "baseline" in study.keys.sets else dataset
         if self._no_baseline and "baseline" in set(study.keys.sets) - set(dataset.outputs):
             self.findings.notes.append(f"{study.name} was left out, as there is no baseline")
             return
@@ -271,6 +317,12 @@ class Runner:
             if "errors" in self._wanted:
                 self._save_wrong_rows(loaded)
         notes += evaluation.dataset.notes
+        if (turnover := evaluation.dataset.turnover) and (
+            turnover.added or turnover.removed or turnover.relabelled
+        ):
+            from ..explain.turnover import turnover_note
+
+            notes.append(turnover_note(evaluation.dataset, turnover))
         if evaluation.dataset.is_merged:
             notes.append("rows stay on the Spark cluster, so wrong rows and weak slices are unavailable")
         self.findings.notes += [f"{loaded.identity.title}: {note}" for note in notes]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..judge.gates import Judging
-from ..judge.limits import allowed_changes, allowed_values, meets
+from ..judge.limits import allowed_values, meets
 from ..judge.measurement import Measurement
 from ..judge.plan import CheckTarget, Plan
 from ..record import Check
@@ -159,7 +159,7 @@ def rows_to_settle(miss: Miss) -> str:
         return ""
     claims = [(measurement.value, measurement.interval, allowed_values(gate))]
     if measurement.other:
-        changes = allowed_changes(gate, miss.plan.metric, measurement.reference)
+        changes = measurement.allowed_changes(gate)
         claims.append((measurement.change, measurement.change_interval, changes))
 
     def is_proven(step: int) -> bool:

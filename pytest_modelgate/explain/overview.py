@@ -8,9 +8,9 @@ import msgspec
 
 from ..data import Dataset
 from ..errors import ModelgateError
-from ..judge.gates import Judging
 from ..judge.measurement import Measurement, read, read_whole
 from ..judge.plan import Plan
+from ..judge.shared_rows import judgings
 from ..record import Check
 from ..record.analysis import OverviewRow, Score
 from ..spec import Gate, Measure, Placed
@@ -38,7 +38,7 @@ def usual_measures(dataset: Dataset) -> list[Measure]:
 
 def overview(dataset: Dataset, checks: Iterable[Check]) -> list[OverviewRow]:
     """A metric that the data cannot give is left out. One that a gate has measured is not measured again."""
-    against = "baseline" if "baseline" in dataset.outputs else None
+    against = "baseline" if "baseline" in dataset.compared.outputs else None
     known = {
         (check.subject, check.weighted, check.against): check
         for check in checks
@@ -50,7 +50,7 @@ def overview(dataset: Dataset, checks: Iterable[Check]) -> list[OverviewRow]:
             plan = Plan(dataset, keys)
             subject = plan.subject(plan.targets[0])
             check = known.get((subject, plan.is_weighted, against))
-            row = _from_check(check) if check else _measured(plan, against)
+            row = _from_check(check) if check else _measured(dataset, plan, against)
             row.metric, row.constant = subject, _constant(plan)
             rows.append(row)
     return rows
@@ -62,11 +62,12 @@ def _from_check(check: Check) -> OverviewRow:
     return OverviewRow("", Score(check.value, check.interval), check.reference, moved)
 
 
-def _measured(plan: Plan, against: str | None) -> OverviewRow:
+def _measured(dataset: Dataset, plan: Plan, against: str | None) -> OverviewRow:
     if against:
         with suppress(ModelgateError):
-            measurement = read_whole(plan.dataset, plan.keys, against=against)
-            return OverviewRow("", score(measurement), measurement.reference, change(measurement))
+            compared = read_whole(dataset.compared, plan.keys, against=against)
+            own = read(plan, plan.targets[0]) if dataset.shared else compared
+            return OverviewRow("", score(own), compared.reference, change(compared))
     return OverviewRow("", score(read(plan, plan.targets[0])))
 
 
@@ -96,6 +97,6 @@ def constant_would_pass(dataset: Dataset, gates: Sequence[Placed[Gate]]) -> bool
 def _passes(dataset: Dataset, placed: Placed[Gate]) -> bool:
     of_constant = replace(placed, keys=msgspec.structs.replace(placed.keys, of="trivial"))
     try:
-        return Judging(of_constant, dataset, False, with_intervals=False).passes()
+        return all(each.passes() for each in judgings(of_constant, dataset, False, with_intervals=False))
     except ModelgateError:
         return False

@@ -7,7 +7,7 @@ from ..record import Check, Waiver
 from ..spec import Gate
 from ..stats import Interval
 from ..text import exact, number
-from .limits import Allowed, allowed_changes, allowed_values, finite_end, meets, settled, unit_of
+from .limits import Allowed, allowed_values, finite_end, meets, settled, unit_of
 from .measurement import Measurement
 from .verdict import today
 
@@ -36,7 +36,7 @@ def claims_of(gate: Gate, measurement: Measurement, level: float | None) -> list
     values = allowed_values(gate)
     value = settled(measurement.value, map(finite_end, values.values()), unit_of(metric))
     claims = [Claim(value, measurement.interval(level) if level else None, own, values)]
-    if measurement.other and (changes := allowed_changes(gate, metric, measurement.reference)):
+    if measurement.other and (changes := measurement.allowed_changes(gate)):
         change = settled(measurement.change, map(finite_end, changes.values()), measurement.size)
         # A relative limit moves with the other value, and so with its rounding.
         drift = others * max(gate.limits[key] for key in changes) if gate.relative else 0.0

@@ -13,7 +13,7 @@ from ..stats import Undefined
 from . import messages
 from .decision import Claim, check_both_sides, claims_of, decide, is_waived
 from .disparity import disparity_check
-from .limits import allowed_values, finite_end
+from .limits import allowed_values, finite_end, settled
 from .measurement import Judged, Measurement, Reader
 from .plan import CheckTarget, Plan
 from .power import detectable
@@ -29,7 +29,7 @@ def compared_set(gate: Gate, dataset: Dataset) -> str | None:
 
 def lacks_baseline(gate: Gate, dataset: Dataset) -> bool:
     """Whether the gate needs a baseline that is named, but does not exist yet."""
-    is_absent = dataset.inputs.baseline is not None and "baseline" not in dataset.outputs
+    is_absent = dataset.inputs.baseline is not None and "baseline" not in dataset.compared.outputs
     return is_absent and "baseline" in (gate.of, compared_set(gate, dataset))
 
 
@@ -48,7 +48,7 @@ class Judging:
         capacities: Capacities | None = None,
     ) -> None:
         """`capacities` do not depend on the model, so those of an earlier judging of the gate save work."""
-        self.placed, self.gate = placed, placed.keys
+        self.placed, self.gate, self.dataset = placed, placed.keys, dataset
         gate, against = self.gate, compared_set(self.gate, dataset)
         self.lacks_baseline = may_lack_baseline and lacks_baseline(gate, dataset)
         of = "predictions" if self.lacks_baseline and gate.of == "baseline" else gate.of
@@ -73,6 +73,10 @@ class Judging:
     @property
     def can_block(self) -> bool:
         return self.gate.severity == "block" and not is_waived(self.gate)
+
+    def again(self, dataset: Dataset) -> "Judging":
+        """The same gate on other answers for the same rows, with no interval that it does not need."""
+        return Judging(self.placed, dataset, self.lacks_baseline, False, self.selection.capacities)
 
     def passes(self) -> bool:
         """Stops at the first check that blocks."""
@@ -161,7 +165,7 @@ class Judging:
             of_value, *of_change = claims = self._claims(measurement, level)
         except Undefined as error:
             cause, *trace = str(error).splitlines()
-            check.status, check.details = "error", trace
+            check.status, check.details, judged.has_rows = "error", trace, self.plan.rests_on([target]) > 0
             check.message = f"{messages.title(check)} is undefined: {cause}"
             if self.gate.by and not (self.gate.min_rows or self.plan.view.column):
                 check.details.append("min_rows skips the slices that are too small to judge")
@@ -171,6 +175,8 @@ class Judging:
         check.rounding = sum(measurement.rounding) or None
         if measurement.shared:
             check.shared_rows = measurement.shared.target.sample.measured_rows.number()
+        elif of_change and self.plan.against == "baseline" and self.dataset.inputs.test_set:
+            check.shared_rows = check.rows
         for claim in of_change:
             check.reference, check.change, check.change_interval = (
                 measurement.reference,
@@ -179,6 +185,9 @@ class Judging:
             )
             ends = map(finite_end, claim.allowed.values())
             check.change_limit = max(ends) if check.direction == "higher" else min(ends)
+            if self.gate.max_decline is not None:
+                gain = claim.value if check.direction == "higher" else -claim.value
+                check.decline = max(0.0, settled(measurement.earlier_decline - gain, [0.0], measurement.size))
         if self.gate.judge == "best_case":
             check.detectable = detectable(check, measurement, level)
         check_both_sides(self.gate, measurement)

@@ -9,7 +9,7 @@ import msgspec
 from ..data import Dataset
 from ..errors import ModelgateError
 from ..spec import Gate, Placed
-from .gates import Judging
+from .shared_rows import judgings
 
 
 def sharing_confidence(
@@ -21,7 +21,9 @@ def sharing_confidence(
         if placed.keys.judge == "best_case":
             # A broken gate reports its error when it is judged.
             with suppress(ModelgateError):
-                checks[placed.name] = Judging(placed, dataset, may_lack_baseline).selection.number_of_tests
+                checks[placed.name] = max(
+                    each.selection.number_of_tests for each in judgings(placed, dataset, may_lack_baseline)
+                )
 
     # A gate that only warns raises no alarm, so it must not widen the intervals of those that block.
     total = sum(checks.get(placed.name, 0) for placed in gates if placed.keys.severity == "block")

@@ -19,15 +19,18 @@ def allowed_values(gate: Gate) -> Allowed:
     return {key: pair for key, pair in ends.items() if None not in pair}
 
 
-def allowed_changes(gate: Gate, metric: Metric[Any], reference: float | Array) -> Allowed:
-    if gate.relative and isinstance(reference, float) and not settled(reference, [0.0], unit_of(metric)):
+def allowed_changes(gate: Gate, metric: Metric[Any], reference: float, decline: float) -> Allowed:
+    """`decline` is how far the reference already lies behind the best release."""
+    if gate.relative and not settled(reference, [0.0], unit_of(metric)):
         raise Undefined("a relative limit means nothing when the other value is 0: remove relative")
-    unit = abs(reference) if gate.relative else 1.0
+    is_higher = metric.direction == "higher"
     allowed = {}
-    for key, sign in zip(CHANGE_LIMITS, (-1, 1), strict=True):
+    for key in CHANGE_LIMITS:
         if (limit := getattr(gate, key)) is not None:
-            gain = sign * limit * unit
-            allowed[key] = (gain + 0.0, _NO_END) if metric.direction == "higher" else (-_NO_END, 0.0 - gain)
+            used = decline if key == "max_decline" else 0.0
+            amount = limit * abs(reference + (used if is_higher else -used)) if gate.relative else limit
+            gain = amount if key == "min_improvement" else settled(used - amount, [0.0], used)
+            allowed[key] = (gain + 0.0, _NO_END) if is_higher else (-_NO_END, 0.0 - gain)
     return allowed
 
 

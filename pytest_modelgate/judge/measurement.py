@@ -8,7 +8,7 @@ from ..data import Dataset
 from ..record import Check
 from ..spec import Gate, Measure
 from ..stats import Estimate, Interval, Spread, Undefined, UnpairedSpread, measure
-from .limits import settled, unit_of
+from .limits import Allowed, allowed_changes, settled, unit_of
 from .plan import CheckTarget, Plan
 
 _FEW_DECIDING_ROWS = 15
@@ -39,6 +39,13 @@ class Measurement:
         if self.shared:
             return self.shared.change
         return settled(self.value - self.reference, [0.0], self.size)
+
+    @cached_property
+    def earlier_decline(self) -> float:
+        return self.plan.earlier_decline(self.target)
+
+    def allowed_changes(self, gate: Gate) -> Allowed:
+        return allowed_changes(gate, self.plan.metric, self.reference, self.earlier_decline)
 
     @property
     def size(self) -> float:
@@ -108,6 +115,8 @@ class Judged:
     check: Check
     #: What the check was decided from, for explaining a miss.
     measurement: Measurement | None = None
+    #: False if its value is undefined for want of true rows.
+    has_rows: bool = True
 
 
 def _margins(spread: Spread | UnpairedSpread, confidence: float, times: float) -> Interval:

@@ -10,6 +10,11 @@ from .limits import is_within
 from .measurement import Measurement
 
 CANNOT_FAIL = "rests on too few rows for best_case: not even the worst model would fail"
+_WANTED = {
+    "max_regression": "regression allowed",
+    "min_improvement": "improvement required",
+    "max_decline": "decline allowed",
+}
 _FLOORS = ("min", "min_ratio")
 
 
@@ -70,7 +75,7 @@ def _of_change(check: Check, key: str) -> str:
     assert check.change_limit is not None
     limit = check.limits[key]
     amount = f"{exact(limit * 100)}%" if check.relative else exact(limit)
-    wanted = f"the {amount} {'regression allowed' if key == 'max_regression' else 'improvement required'}"
+    wanted = f"the {amount} {_WANTED[key]}"
     value = check.value if check.shared_rows is None else check.reference + check.change
     before, after = number(check.reference, [value]), number(value, [check.reference])
     against = "the constant model" if check.against == "trivial" else check.against
@@ -81,11 +86,16 @@ def _of_change(check: Check, key: str) -> str:
         verb = "rose" if check.change > 0 else "fell"
         size = number(abs(check.change), [abs(check.change_limit)])
         moved = f"{verb} from {before}{other} to {after}, by {size}"
-    if check.shared_rows is not None:
+    if check.shared_rows not in (None, check.rows):
         moved += f" on the {check.shared_rows:,} that both have"
+    if key == "max_decline":
+        behind = number(check.decline or 0, [] if check.relative else [limit])
+        moved += (
+            f", and is {behind} behind the best release" if check.decline else ", and is behind no release"
+        )
     if not check.missed:
         return f"{moved}, which meets {wanted}"
-    beyond = f"{'more than' if key == 'max_regression' else 'short of'} {wanted}"
+    beyond = f"{'short of' if key == 'min_improvement' else 'more than'} {wanted}"
     sign = 1 if check.direction == "higher" else -1
     if not is_within(sign * check.change, (sign * check.change_limit, math.inf)):
         return f"{moved}, {beyond}"

@@ -15,6 +15,7 @@ from ..stats import MetricArgs, Sample
 from ..stats.column_values import ColumnValues
 from ..stats.metric import UNIT
 from ..text import exact
+from .keys import check_key
 
 MOST_CHECKS = 100_000
 MOST_TALLIES = 2_000_000
@@ -39,6 +40,7 @@ class Plan:
     def __init__(
         self, dataset: Dataset, keys: Measure, of: str = "predictions", against: str | None = None
     ) -> None:
+        self._changes = dataset.released_changes
         dataset = dataset.grouped_for(keys)
         self.dataset, self.keys, self.of, self.against = dataset, keys, of, against
         self.metric = dataset.metric_of(keys)
@@ -112,11 +114,12 @@ class Plan:
             return
         if all(each.is_binary for each in columns):
             self.metric = replace(self.metric, range=UNIT)
-        allowed = self.keys.max_regression or 0
+        key = max(("max_regression", "max_decline"), key=lambda each: getattr(self.keys, each) or 0)
+        allowed = getattr(self.keys, key) or 0
         is_share = all(((each.usable >= 0) & (each.usable <= 1)).all() for each in columns if allowed >= 1)
         if allowed >= 1 and is_share and self.metric.direction == "higher":
             raise ModelgateError(
-                f"{self.keys.column} runs from 0 to 1, so max_regression: {exact(allowed)} could not fail; "
+                f"{self.keys.column} runs from 0 to 1, so {key}: {exact(allowed)} could not fail; "
                 f"for {exact(allowed)}%, write {exact(allowed / 100)}"
             )
 
@@ -257,6 +260,15 @@ class Plan:
         if self.metric.compares_sets:
             return replace(args, before=other)
         return args if class_ == args.class_ else replace(args, class_=class_, classes=None)
+
+    def earlier_decline(self, target: CheckTarget) -> float:
+        """How far the last release lies behind the best one, by the sum of each release's change."""
+        if not isinstance(self.keys, Gate) or self.keys.max_decline is None:
+            return 0.0
+        sign, decline = 1 if self.metric.direction == "higher" else -1, 0.0
+        for change in self._changes.get(check_key(self.keys, target.key, self.class_name(target)), ()):
+            decline = max(0.0, decline - sign * change)
+        return decline
 
     def class_name(self, target: CheckTarget) -> str | None:
         return None if target.args.class_ is None else self.dataset.vocabulary.name(target.args.class_)

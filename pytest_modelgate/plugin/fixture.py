@@ -47,6 +47,8 @@ class Predictions:
     def _read(self, metric: str, of: str, keys: MeasureKeys) -> Measurement:
         dataset = self._loaded.evaluation.dataset
         measure = spec.parse_measure({"metric": metric, **keys}, dataset.inputs)
+        if of == "baseline" or dataset.metric(metric).compares_sets:
+            dataset = dataset.compared
         if of not in dataset.outputs:
             raise ModelgateError(f"there is no set called {of}; the sets are {listing(dataset.outputs)}")
         plan = Plan(dataset, measure, of, "baseline" if dataset.metric(metric).compares_sets else None)

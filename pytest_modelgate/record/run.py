@@ -28,6 +28,16 @@ class Fingerprint(RecordStruct):
     version: int | None = None
 
 
+class Lineage(RecordStruct):
+    """Where a model with a release log stood when it was judged, and what the next release is to log."""
+
+    #: Of its earlier releases in the log.
+    sha256: str
+    rows: int
+    #: Those that have true rows.
+    classes: list[str] = []
+
+
 class RecordedInputs(RecordStruct):
     """What the checks of one gate file or Python test were made from."""
 
@@ -37,6 +47,7 @@ class RecordedInputs(RecordStruct):
     replaced: list[str] = []
     #: As in the checks.
     model: str | None = None
+    lineage: Lineage | None = None
 
 
 class Provenance(RecordStruct):

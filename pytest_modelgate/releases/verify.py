@@ -9,6 +9,7 @@ from ..record import Fingerprint, Record
 from ..report.cells import loosening_text
 from ..text import counted, listing, one_line
 from .approval import excuses
+from .judged import judged_models
 
 #: From a record and the folder where its run started, to a reason for each gate file of its models that it lacks.
 LeftOutSearch = Callable[[Record, Path], list[str]]
@@ -57,6 +58,8 @@ def check_files(run: Record, root: Path, find_left_out: LeftOutSearch) -> int:
     if not run.inputs:
         raise ModelgateError("the record does not say what the run read, so there is nothing to verify")
     checked = check_unchanged(_fingerprints(run), root)
+    for model in judged_models(run, root) if any(inputs.lineage for inputs in run.inputs) else ():
+        model.check_history()
     if reasons := find_left_out(run, root):
         raise ModelgateError("; ".join(reasons))
     return checked

@@ -1,7 +1,10 @@
 """Paired sources as one frame, one to one on their ids or not at all."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from copy import copy
+from dataclasses import replace
 from functools import reduce
+from typing import Literal
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as sql
@@ -23,6 +26,40 @@ def _table(source: SourceColumns) -> SparkTable:
 
 def _id_columns(source: SourceColumns) -> tuple[str, ...]:
     return source.roles["id"].columns if "id" in source.roles else ()
+
+
+def _keys(source: SourceColumns, among: Collection[SourceColumns]) -> Iterator[Column]:
+    """Its id's columns, in a type that all these sources can be joined on."""
+    table = _table(source)
+    for place, name in enumerate(_id_columns(source)):
+        are_integers = all(ids.is_integer(_table(each), _id_columns(each)[place]) for each in among)
+        yield table.column(name).cast("long") if are_integers else ids.as_text(table, name)
+
+
+def can_overlap(source: SourceColumns, other: SourceColumns) -> bool:
+    """Whether they are two frames with ids of one width."""
+    return source.origin != other.origin and len(_id_columns(source)) == len(_id_columns(other)) > 0
+
+
+def rows_of(source: SourceColumns, other: SourceColumns, how: Literal["semi", "anti"]) -> SourceColumns:
+    """The source with only the ids that `other` has too, or with only those that it lacks."""
+    table, among = copy(_table(source)), (source, other)
+    theirs = _table(other).frame.select(
+        *(key.alias(f"id_{place}") for place, key in enumerate(_keys(other, among)))
+    )
+    is_same = [key == sql.col(f"id_{place}") for place, key in enumerate(_keys(source, among))]
+    table.frame = table.frame.join(theirs, is_same, how)
+    return replace(source, table=table)
+
+
+def count_rows(source: SourceColumns) -> int:
+    table = _table(source)
+    each = (
+        table.column(source.roles["count"].columns[0]).try_cast("double")
+        if "count" in source.roles
+        else sql.lit(1)
+    )
+    return round(table.frame.agg(sql.sum(each)).collect()[0][0] or 0)
 
 
 class Join:
@@ -57,12 +94,7 @@ class Join:
         columns = [
             table.column(name).alias(to) for (source, name), to in self.names.items() if source in sources
         ]
-        for place, name in enumerate(_id_columns(first)):
-            are_integers = all(
-                ids.is_integer(_table(each), _id_columns(each)[place]) for each in self._copies
-            )
-            key = table.column(name).cast("long") if are_integers else ids.as_text(table, name)
-            columns.append(key.alias(self._ids[place]))
+        columns += [key.alias(name) for key, name in zip(_keys(first, self._copies), self._ids, strict=True)]
         copies = sql.count("*").over(Window.partitionBy(*self._ids)) if self._ids else sql.lit(1)
         return table.frame.select(*columns).withColumn(self._copies[first], copies)
 
@@ -99,7 +131,8 @@ class Join:
         ]
         return ModelgateError(
             f"{listing([source.table.name for source in self._copies])} hold different rows: {'; '.join(gaps)}. "
-            "Give each the same ids or, for a set that is meant to differ, set paired: false"
+            "Give each the same ids. For a baseline of partly other rows, set test_set, and for a set that shares "
+            "no rows, paired: false"
         )
 
     def _examples(self, is_meant: Column) -> str:

@@ -20,6 +20,7 @@ from ..text import listing
 from . import is_spark_frame
 from .bounds import MergedOnCluster, bounds
 from .grouping_keys import GroupingKeys
+from .joining import can_overlap, count_rows, rows_of
 from .layout import HIGHEST, LOWEST
 from .merging import merge
 from .table import SparkTable
@@ -49,12 +50,55 @@ def load_on_cluster(
     for source in filter(_is_spark, sources.values()):
         # Gates that read it are refused.
         source.roles.pop("error", None)
+    if inputs.test_set and _may_overlap(sources):
+        return replace(_load_overlapping(sources, inputs, measures), folder=folder)
     return replace(Loader(sources, inputs).load(measures), folder=folder)
 
 
+def _may_overlap(sources: Mapping[str, SourceColumns]) -> bool:
+    paired = [source for source in sources.values() if source.spec.paired]
+    if "baseline" not in sources or not all(map(_is_spark, paired)):
+        return False
+    return all(can_overlap(each, sources["baseline"]) for each in paired if each.name != "baseline")
+
+
+def _load_overlapping(
+    sources: dict[str, SourceColumns], inputs: Inputs, measures: Collection[Measure]
+) -> Dataset:
+    """All of today's rows without the baseline, and as its `shared` those that the baseline has too."""
+    today, baseline, main = dict(sources), sources["baseline"], sources["predictions"]
+    del today["baseline"]
+    dataset = Loader(today, inputs).load(measures)
+    both = {
+        name: rows_of(each, baseline, "semi") if each.spec.paired else each for name, each in today.items()
+    }
+    both["baseline"], gone = rows_of(baseline, main, "semi"), rows_of(baseline, main, "anti")
+    both["predictions"].known_classes = dataset.vocabulary.scored
+    unshared = count_rows(rows_of(main, baseline, "anti")), count_rows(gone)
+    if unshared[0] >= dataset.examples.rows.number():
+        raise baseline.error(
+            "it shares no id with the predictions: save the same ids in both, or set paired: false"
+        )
+    dataset.shared = Loader(both, inputs, unshared).load(measures)
+    dataset.turnover = dataset.shared.turnover
+
+    def removed() -> tuple[Dataset, slice]:
+        if "truth" not in gone.roles:
+            raise gone.error("it has no truth")
+        alone = replace(gone, name="predictions", known_classes=dataset.vocabulary.scored)
+        own = msgspec.structs.replace(inputs, predictions=gone.spec, threshold=None)
+        return Loader({"predictions": alone}, own).load(()), slice(None)
+
+    dataset.removed = removed
+    return dataset
+
+
 class Loader:
-    def __init__(self, sources: dict[str, SourceColumns], inputs: Inputs) -> None:
-        self._sources = sources
+    def __init__(
+        self, sources: dict[str, SourceColumns], inputs: Inputs, unshared: tuple[int, int] = (0, 0)
+    ) -> None:
+        """`unshared` are the numbers of added and of removed rows, which `sources` no longer have."""
+        self._sources, self._unshared = sources, unshared
         describing = [sources[name] for name in ("truth", "predictions") if name in sources]
         paired = [
             *describing,
@@ -89,7 +133,7 @@ class Loader:
             sources = {name: replace(source) for name, source in self._sources.items()}
             for merged in tables:
                 sources |= merged.sources(end)
-            return assemble(sources, self._inputs)
+            return assemble(sources, self._inputs, unshared=self._unshared)
 
         def regroup(measure: Measure) -> Dataset | None:
             if grouping_keys.suffice_for(measure, task, is_rounded):

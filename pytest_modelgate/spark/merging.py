@@ -48,7 +48,14 @@ class Merged:
         # The rows are joined already, so they now pair by position.
         named = {**source.named, "id": []}
         return MergedColumns(
-            source.name, source.spec, merged, source.origin, named, roles, sizes=table[SIZE].to_numpy()
+            source.name,
+            source.spec,
+            merged,
+            source.origin,
+            named,
+            roles,
+            known_classes=source.known_classes,
+            sizes=table[SIZE].to_numpy(),
         )
 
 

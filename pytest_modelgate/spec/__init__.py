@@ -3,6 +3,7 @@
 from .keys import (
     CHANGE_LIMITS,
     LIMITS,
+    AllowedTurnover,
     Columns,
     Condition,
     Document,
@@ -25,6 +26,7 @@ __all__ = [
     "CHANGE_LIMITS",
     "LIMITS",
     "MOST_BYTES",
+    "AllowedTurnover",
     "Columns",
     "Condition",
     "Document",

@@ -13,7 +13,7 @@ def _doc(text: str) -> Meta:
     return Meta(description=text)
 
 
-CHANGE_LIMITS = ("max_regression", "min_improvement")
+CHANGE_LIMITS = ("max_regression", "min_improvement", "max_decline")
 #: These limit how far apart the slices lie, and each gives a check of its own.
 DISPARITY_LIMITS = ("max_gap", "min_ratio")
 LIMITS = ("min", "max", *CHANGE_LIMITS, *DISPARITY_LIMITS)
@@ -200,7 +200,7 @@ class Gate(Measure, frozen=True, kw_only=True):
 
     @property
     def limits_change(self) -> bool:
-        return self.max_regression is not None or self.min_improvement is not None
+        return any(getattr(self, key) is not None for key in CHANGE_LIMITS)
 
     @property
     def slice_columns(self) -> list[str]:
@@ -231,7 +231,7 @@ class Study(Measure, frozen=True, kw_only=True):
         return steps or self.compare or self.ceiling or self.robustness or []
 
 
-class Turnover(Keys, frozen=True, kw_only=True):
+class AllowedTurnover(Keys, frozen=True, kw_only=True):
     """How far the rows may differ from the baseline's, as shares of those."""
 
     max_added: Amount = 0
@@ -258,7 +258,7 @@ class Inputs(Keys, frozen=True, kw_only=True):
     normalize: Annotated[list[Literal["case", "punctuation"]], _doc("What texts may differ in.")] = []
     features: Annotated[list[str], _doc("Columns to show, and to search for weak slices.")] = []
     model: Annotated[str, _doc("The file or folder that a passing run is tied to.")] | None = None
-    test_set: Turnover | None = None
+    test_set: AllowedTurnover | None = None
 
     def __post_init__(self) -> None:
         force_setattr(self, "task", self.task.lower())

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from ..redaction import without_credentials
 from ..text import exact
-from .keys import LIMITS, Columns, Document, Gate, Inputs, Source, Turnover
+from .keys import LIMITS, AllowedTurnover, Columns, Document, Gate, Inputs, Source
 from .names import flow, gate_name
 
 #: The keys of `predictions`, and its roles, that describe the new model and its file. A change is free to set them.
@@ -60,7 +60,9 @@ def settings(document: Document) -> dict[str, Any]:
     }
     for key in ("predictions", "truth", "baseline", "sets", "columns", "score_type", "threshold", "features"):
         del found[key]
-    found |= {f"test_set.{key}": share for key, share in asdict(found.pop("test_set") or Turnover()).items()}
+    found |= {
+        f"test_set.{key}": share for key, share in asdict(found.pop("test_set") or AllowedTurnover()).items()
+    }
     found |= {
         f"columns.{role}": said for role, said in asdict(document.columns).items() if role not in MODEL_ROLES
     }

@@ -54,6 +54,11 @@ def input_faults(inputs: Inputs, in_memory: Collection[str] = ()) -> Faults:
     for key, is_given in given.items():
         if is_given and key not in find_task(inputs.task).settings:
             yield key, f"{key} does not apply to a {inputs.task} task"
+    if inputs.test_set and not (inputs.sources.get("baseline") or Source()).paired:
+        yield (
+            "test_set",
+            "test_set compares on the rows that both have, so remove paired: false from the baseline",
+        )
     for name, source in inputs.sources.items():
         for fault in _source_faults(name, source, inputs, name in in_memory):
             yield name if name in _RESERVED else "sets", f"{name}: {fault}"
@@ -214,6 +219,14 @@ def gate_faults(gate: Gate, inputs: Inputs, siblings: Sequence[Gate] = ()) -> Fa
             yield key, f"{key} needs by"
     if gate.judge != "estimate" and not metric.has_interval:
         yield "judge", f"judge does not apply to {metric.name}, which is exact"
+    if gate.max_decline is not None:
+        if not (isinstance(inputs, Document) and inputs.releases and inputs.baseline):
+            yield "max_decline", "max_decline needs baseline and releases at the top of a gate file"
+        if (gate.of, gate.against or "baseline") != ("predictions", "baseline"):
+            yield (
+                "max_decline",
+                "max_decline follows predictions against the baseline, so it takes no of or against",
+            )
     if gate.relative and not gate.limits_change:
         yield "relative", "relative needs max_regression or min_improvement"
     if gate.against and not (gate.limits_change or metric.compares_sets):
@@ -227,7 +240,7 @@ def gate_faults(gate: Gate, inputs: Inputs, siblings: Sequence[Gate] = ()) -> Fa
 
 def _basis_faults(gate: Gate, metric: Metric[Any]) -> Faults:
     """Of metrics that read something other than a model's answers."""
-    changes = [key for key in (*CHANGE_LIMITS, "max_decline") if getattr(gate, key) is not None]
+    changes = [key for key in CHANGE_LIMITS if getattr(gate, key) is not None]
     if metric.reads == "model":
         others = [key for key in ("where", "by") if getattr(gate, key)] + ["of"] * (gate.of != "predictions")
         for key in (*changes, *others):
@@ -256,8 +269,8 @@ def _limit_faults(gate: Gate, metric: Metric[Any]) -> Faults:
         if key in ("min", "max"):
             is_outside = not low <= limit <= high
         elif of_change and gate.relative:
-            is_fall = (key == "max_regression") == (metric.direction == "higher")
-            is_outside = is_fall and low == 0 and (limit > 1 or (limit == 1 and key == "max_regression"))
+            is_fall = (key != "min_improvement") == (metric.direction == "higher")
+            is_outside = is_fall and low == 0 and (limit > 1 or (limit == 1 and key != "min_improvement"))
         else:
             is_outside = limit >= high - low
         if is_outside:
@@ -288,11 +301,13 @@ def _harmless_limit_faults(gate: Gate, metric: Metric[Any], siblings: Sequence[G
     if metric.is_fraction and set(gate.limits) == {"max"} and is_implausible:
         hint = _as_percent(gate.limits["max"])
         yield "max", f"{metric.name} is a fraction{hint}; if you do mean that much, add min: 0"
-    if gate.relative and (gate.max_regression or 0) >= _SURELY_PERCENT:
-        yield "max_regression", f"a relative limit is a fraction{_as_percent(gate.max_regression or 0)}"
     is_share_of_something = metric.is_fraction or (high == 1 and not metric.is_custom)
-    if is_share_of_something and not gate.relative and (gate.max_regression or 0) >= 1:
-        yield "max_regression", f"{metric.name} is a fraction{_as_percent(gate.max_regression or 0)}"
+    for key in ("max_regression", "max_decline"):
+        allowed = getattr(gate, key) or 0
+        if gate.relative and allowed >= _SURELY_PERCENT:
+            yield key, f"a relative limit is a fraction{_as_percent(allowed)}"
+        if is_share_of_something and not gate.relative and allowed >= 1:
+            yield key, f"{metric.name} is a fraction{_as_percent(allowed)}"
     # A ceiling on the constant model says that the test set must not be too easy.
     if metric.direction is None or gate.of == "trivial":
         return

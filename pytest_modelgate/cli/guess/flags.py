@@ -34,6 +34,7 @@ _FLAG_FOR: dict[Remedy, str] = {
     "score": "--score-column",
     "invalid_predictions": "--invalid-predictions",
     "paired: false": "leave out that file, and add it to the gate file afterwards",
+    "test_set": "leave out that file, and add it to the gate file afterwards",
 }
 #: Where an error may be about any of several files, and the common flag would be wrong for the others.
 _OF_ANY_ONE = {

@@ -130,7 +130,7 @@ def _swept(judging: Judging, checks: list[Check], cutoffs: Array) -> Array:
     for target, check in zip(judging.selection.targets, checks, strict=False):
         if check.status != "skipped" and passes.any():
             values = values_at(plan, target, scored_sample(plan, target), cutoffs)
-            passes &= would_pass(judging, check, values)
+            passes &= would_pass(judging, target, check, values)
             low, high = extremes.get(target.args.class_, (values, values))
             extremes[target.args.class_] = np.minimum(low, values), np.maximum(high, values)
     for low, high in extremes.values() if gate.judge != "best_case" else ():
@@ -150,11 +150,10 @@ def _verified(gates: list[Judging], run: Array, trials: int, likeliest: float) -
     """The parts of a run that the judge passes: it is asked at a few cut-offs, and the ends are bisected."""
 
     def passes(place: int) -> bool:
-        dataset = _with_threshold(gates[0].plan.dataset, float(run[place]))
-        return all(
-            Judging(gate.placed, dataset, gate.lacks_baseline, False, gate.selection.capacities).passes()
-            for gate in gates
-        )
+        cut = {
+            each: _with_threshold(each, float(run[place])) for each in {gate.plan.dataset for gate in gates}
+        }
+        return all(gate.again(cut[gate.plan.dataset]).passes() for gate in gates)
 
     def last_to_pass(start: int, beyond: int) -> int:
         between = range(start, beyond, 1 if beyond > start else -1)

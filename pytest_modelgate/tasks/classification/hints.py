@@ -89,7 +89,9 @@ def _fixes_needed(miss: ClassMiss, counts: Array, k: int | None) -> int | None:
         fixed = counts.copy()
         fixed[k, wrong] -= fixes
         fixed[k, right] += fixes
-        return bool(would_pass(miss.judging, check, formula(fixed[None], replace(args, class_=k)))[0])
+        return bool(
+            would_pass(miss.judging, miss.target, check, formula(fixed[None], replace(args, class_=k)))[0]
+        )
 
     most = int(counts[k, wrong])
     return bisect_left(range(most), True, key=passes) if passes(most) else None
@@ -171,7 +173,7 @@ def nearest_cutoff(miss: ClassMiss) -> str:
         if not len(cutoffs):
             return cutoffs
         return np.asarray(
-            cutoffs[would_pass(miss.judging, miss.check, values_at(plan, target, sample, cutoffs))]
+            cutoffs[would_pass(miss.judging, target, miss.check, values_at(plan, target, sample, cutoffs))]
         )
 
     found = next(filter(len, map(passing, _trials(miss, ranked))), None)

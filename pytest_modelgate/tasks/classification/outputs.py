@@ -28,6 +28,7 @@ class ClassOutputs(Outputs):
     threshold: Threshold | None = None
     #: Whether `predictions` has a cut-off, in which case 0.5 would be a guess for any other set.
     others_have_threshold: bool = False
+    why_no_scores: str | None = None
 
     sample_type: ClassVar[type[ClassPredictions]] = ClassPredictions
 
@@ -184,6 +185,8 @@ class ClassOutputs(Outputs):
         return np.asarray(np.where(truth == self.vocabulary.positive, -1, 1) * (score - np.array(middle)))
 
     def check_scores(self, need: Need) -> Array:
+        if self.why_no_scores:
+            raise self.source.error(self.why_no_scores)
         if self.score is None:
             raise self.source.error(
                 f"this needs scores, and {self.source.name} has none; its columns are "

@@ -53,11 +53,13 @@ def values_at(plan: Plan, target: CheckTarget, sample: ClassPredictions, cutoffs
     return plan.metric.formula(np.stack([rest, own] if sample.positive else [own, rest], axis=1), target.args)
 
 
-def would_pass(judging: Judging, check: Check, values: Array) -> Array:
+def would_pass(judging: Judging, target: CheckTarget, check: Check, values: Array) -> Array:
     """An interval is taken to keep the width that it has at the present cut-off."""
     passes = _meets_all(judging, values, allowed_values(judging.gate), check.value, check.interval)
     if check.reference is not None:
-        allowed = allowed_changes(judging.gate, judging.plan.metric, check.reference)
+        allowed = allowed_changes(
+            judging.gate, judging.plan.metric, check.reference, judging.plan.earlier_decline(target)
+        )
         passes &= _meets_all(judging, values - check.reference, allowed, check.change, check.change_interval)
     return passes
 

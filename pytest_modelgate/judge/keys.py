@@ -1,7 +1,7 @@
 """A check's key, by which it is found again in other records."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -12,17 +12,21 @@ from ..spec import Condition, Gate, Measure, Values, as_list
 
 
 def set_keys(checks: Iterable[Check], gate: Gate) -> None:
-    """Two checks get the same key just when they measure the same thing, of the same set, on the same rows."""
-    measure = _measure(gate)
-    where = {column: _condition(kept) for column, kept in (gate.where or {}).items()}
     for check in checks:
-        # A slice of `by` has the key of the `where` that picks its rows.
-        rows = where | {column: [value or ""] for column, value in (check.slice or {}).items()}
-        parts = measure | {"class": check.class_ or gate.class_, "where": rows or None}
-        if not check.slice and gate.by:
-            parts |= {"by": sorted(gate.slice_columns), "across": is_disparity(check) and list(check.limits)}
-        encoded = msgspec.json.encode(_given(parts), order="sorted")
-        check.key = hashlib.sha256(encoded).hexdigest()[:16]
+        check.key = check_key(gate, check.slice, check.class_, is_disparity(check) and list(check.limits))
+
+
+def check_key(
+    gate: Gate, slice_: Mapping[str, str | None] | None, class_: str | None, across: list[str] | bool = False
+) -> str:
+    """Two checks get the same key just when they measure the same thing, of the same set, on the same rows."""
+    # A slice of `by` has the key of the `where` that picks its rows.
+    rows = {column: _condition(kept) for column, kept in (gate.where or {}).items()}
+    rows |= {column: [value or ""] for column, value in (slice_ or {}).items()}
+    parts = _measure(gate) | {"class": class_ or gate.class_, "where": rows or None}
+    if not slice_ and gate.by:
+        parts |= {"by": sorted(gate.slice_columns), "across": across}
+    return hashlib.sha256(msgspec.json.encode(_given(parts), order="sorted")).hexdigest()[:16]
 
 
 def _measure(gate: Gate) -> dict[str, Any]:

@@ -1,0 +1,175 @@
+"""What a model's earlier releases ask of today's run: a baseline, as full a test set, and fresh predictions."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from .. import spec
+from ..data import Dataset, View, identity
+from ..data.fingerprints import model_files
+from ..errors import ModelgateError
+from ..files import relative
+from ..judge.keys import check_key
+from ..judge.limits import is_within
+from ..judge.messages import slice_name
+from ..record import Check, Fingerprint
+from ..record.models import PastRelease
+from ..record.run import Lineage
+from ..releases.entries import content_sha256
+from ..releases.log import LoggedCheck
+from ..tables import fold, local_files
+from ..text import counted, listing, number
+from .gate_files import Gates
+
+#: Predictions that are older than their model by this many seconds were not made in the same job.
+_STALE = 3600
+_DRAWN_RELEASES, _DRAWN_CHECKS = 50, 100
+#: The name of the check that speaks of vanished classes.
+_TEST_SET = "test-set"
+
+
+class Lifetime:
+    """Made before the sources are read. Raises `ModelgateError` if the log is missing, damaged or unfinished."""
+
+    def __init__(self, gates: Gates, is_first_run: bool) -> None:
+        self.gates, self.document = gates, gates.document
+        self.history = gates.history()
+        self.last = self.history.last
+        self._may_shrink = bool(self.document.test_set and self.document.test_set.max_removed)
+        if not (self.last or is_first_run):
+            fault = f"has no release of {gates.model}" if self.history.log.exists() else "does not exist"
+            raise ModelgateError(
+                f"the release log {self.document.releases} {fault}; to start it, pass --modelgate-no-baseline or, in "
+                "Python, no_baseline=True"
+            )
+        if (waiting := self.history.unfinished) and self.last and self.last.baseline:
+            raise ModelgateError(
+                f"the promotion of release {self.last.release} was interrupted: to finish it, rename "
+                f"{relative(waiting, Path.cwd())} to {Path(self.last.baseline.path).name}"
+            )
+
+    @property
+    def had_baseline(self) -> bool:
+        return any(release.baseline for release in self.history.releases)
+
+    def check(self, dataset: Dataset, fingerprints: Sequence[Fingerprint]) -> Lineage:
+        """Refuse a dataset that does not follow on from the last release."""
+        lineage = Lineage(self.history.sha256, dataset.examples.rows.number(), _true_classes(dataset))
+        digests = {each.role: content_sha256(each) for each in fingerprints}
+        if self.last is None:
+            dataset.notes.append(f"no release is logged yet, so promote will start {self.document.releases}")
+            return lineage
+        logged, rows = self.last.baseline, self.last.test_set.rows
+        if logged and logged.sha256 != digests.get("baseline") == logged.replaced is not None:
+            raise ModelgateError(
+                f"the baseline is still the one that release {self.last.release} replaced: restore that release's "
+                f"{logged.path}, or save its model's predictions there. To roll back, promote the older model again"
+            )
+        allowed = self.document.test_set.max_removed if self.document.test_set else 0
+        if not is_within((rows - lineage.rows) / (rows or 1), (-np.inf, allowed)):
+            lost = number(1 - lineage.rows / rows, [allowed])
+            raise ModelgateError(
+                f"the test set has {counted(lineage.rows, *dataset.task.example_nouns)}, and had {rows:,} at release "
+                f"{self.last.release}: restore them or, to allow a loss of {lost}, set test_set: {{max_removed: SHARE}}"
+            )
+        if digests.get("model") not in (None, before := self.last.sha256.get("model")) and before:
+            self._check_fresh(dataset, digests["predictions"] == self.last.sha256.get("predictions", ""))
+        return lineage
+
+    def _check_fresh(self, dataset: Dataset, is_same_file: bool) -> None:
+        """For a model that differs from the last release's."""
+        if not (is_same_file or dataset.repeats_baseline()):
+            return
+        source, model, folder = self.document.sources["predictions"], self.document.model, self.gates.folder
+        assert model is not None
+        name = dataset.outputs["predictions"].source.table.name
+        saved = [file.stat().st_mtime for file in local_files(source.path, folder)] if source.path else []
+        if saved and max(file.stat().st_mtime for file in model_files(model, folder)) - max(saved) > _STALE:
+            raise ModelgateError(
+                f"{name} is stale: {model} is a new model, but these are the last release's predictions, saved over an "
+                "hour before it. Predict again"
+            )
+        dataset.notes.append(
+            f"{model} is a new model, but {name} has the last release's predictions on every row: see that it made them"
+        )
+
+    def vanished_slices(self, placed: spec.Placed[spec.Gate], checks: Sequence[Check]) -> Iterator[Check]:
+        """A check for each slice that this gate judged at the last release, and that has no rows now."""
+        gate = placed.keys
+        is_chosen = not set(map(fold, gate.slice_columns)).isdisjoint(map(fold, gate.where or ()))
+        if not (self.last and gate.by) or is_chosen or checks[0].slice is None:
+            return
+        seen = {identity(dict(sorted(check.slice.items()))) for check in checks if check.slice}
+        for old in self.last.checks:
+            if (
+                self._is_of(gate, old)
+                and old.slice
+                and (values := identity(dict(sorted(old.slice.items())))) not in seen
+            ):
+                seen.add(values)
+                check = self._vanished(placed, f"{old.subject} in {slice_name(old.slice)} has no rows")
+                check.subject, check.metric, check.class_, check.slice = (
+                    old.subject,
+                    gate.metric,
+                    old.class_,
+                    old.slice,
+                )
+                yield check
+
+    @staticmethod
+    def _is_of(gate: spec.Gate, old: LoggedCheck) -> bool:
+        was_judged = old.status != "skipped" and old.value is not None and not old.is_pooled
+        return (
+            was_judged
+            and set(old.slice or ()) == set(gate.slice_columns)
+            and old.key == check_key(gate, old.slice, old.class_)
+        )
+
+    def vanished_classes(self, placed: spec.Placed[spec.Gate], lineage: Lineage) -> Iterator[Check]:
+        present = set(lineage.classes)
+        if lost := [
+            each for each in (self.last.test_set.classes if self.last else ()) if each not in present
+        ]:
+            check = self._vanished(placed, f"no row is of the class{'es' * (len(lost) > 1)} {listing(lost)}")
+            check.gate = _TEST_SET
+            yield check
+
+    def _vanished(self, placed: spec.Placed[spec.Gate], fault: str) -> Check:
+        assert self.last
+        advice = (
+            ""
+            if self._may_shrink
+            else ": restore them or, if rows may go, set test_set: {max_removed: SHARE}"
+        )
+        message = f"{fault}, unlike at release {self.last.release}{advice}"
+        return Check(
+            placed.name, placed.file, placed.line, "warned" if self._may_shrink else "error", message, rows=0
+        )
+
+    def past_releases(self) -> list[PastRelease]:
+        """For the report: the latest, with the checks of whole gates before those of slices."""
+        return [
+            PastRelease(
+                release.release,
+                release.created,
+                release.by,
+                release.commit,
+                release.test_set.rows,
+                {
+                    check.key: check.value
+                    for check in sorted(release.checks, key=lambda check: bool(check.slice))[:_DRAWN_CHECKS]
+                    if check.value is not None
+                },
+                list(dict.fromkeys(check.gate for check in release.checks if check.status == "waived")),
+                release.loosened,
+            )
+            for release in self.history.releases[-_DRAWN_RELEASES:]
+        ]
+
+
+def _true_classes(dataset: Dataset) -> list[str]:
+    if not dataset.vocabulary.labels:
+        return []
+    true_rows = dataset.whole("predictions", View((), weighted=False)).true_rows
+    return [dataset.vocabulary.labels[place] for place in np.flatnonzero(true_rows).tolist()]

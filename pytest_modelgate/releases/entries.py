@@ -1,0 +1,156 @@
+"""From a run that is being promoted to its lines in the release log."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from .. import spec
+from ..data.fingerprints import ABSENT
+from ..errors import ModelgateError
+from ..files import relative
+from ..record import Check, Fingerprint, Loosening, Provenance, Record
+from ..redaction import without_credentials
+from ..report.cells import loosening_text
+from ..spec.convert import convert
+from ..spec.loosening import loosenings, without_blanks
+from ..spec.nodes import from_python
+from ..spec.policy import with_paths
+from .judged import JudgedModel
+from .log import LOG_FORMAT, History, LoggedBaseline, LoggedCheck, LoggedTestSet, Release
+
+
+@dataclass
+class Entry:
+    """One release: a model, under all the gate files that share its log and baseline."""
+
+    history: History
+    models: list[JudgedModel]
+    run: Record
+
+    @property
+    def _run_id(self) -> str:
+        return hashlib.sha256(msgspec.json.encode((self.run.created, self.models[0].inputs))).hexdigest()[:16]
+
+    @property
+    def is_logged(self) -> bool:
+        """By an earlier `promote` of the same record."""
+        return self.history.last is not None and self.history.last.run == self._run_id
+
+    def release(self, by: str | None, baseline: tuple[Path, str] | None, taken: set[str]) -> Release:
+        """`baseline` is the new one's place and SHA-256. `taken` are the names of the log's series."""
+        first, last, folder = self.models[0], self.history.last, self.history.log.parent
+        names = [model.name for model in self.models]
+        card = next(each for each in self.run.models if each.name == first.name)
+        made = self.run.provenance or Provenance("")
+        digests = {role: digest for role, each in first.by_role.items() if (digest := content_sha256(each))}
+        documents = {
+            relative(model.gate_file.absolute(), folder): _seen_from(folder, model) for model in self.models
+        }
+        series = last.series if last else first.name
+        while not last and series in taken:
+            series += "+"
+        assert first.inputs.lineage
+        return Release(
+            LOG_FORMAT,
+            len(self.history.releases) + 1,
+            series,
+            first.name,
+            datetime.now(UTC).replace(microsecond=0),
+            self._run_id,
+            LoggedTestSet(first.inputs.lineage.rows, first.inputs.lineage.classes, card.turnover),
+            {file: _public(without_blanks(document)) for file, document in documents.items()},
+            [
+                _logged(check)
+                for check in self.run.checks
+                if check.model in names and check.key and not check.revision
+            ],
+            by,
+            made.commit,
+            made.dirty,
+            made.run_url,
+            first.variables,
+            {role: digest for role, digest in digests.items() if role not in ("gates", "baseline")},
+            baseline
+            and LoggedBaseline(
+                relative(baseline[0].absolute(), folder), baseline[1], digests.get("baseline")
+            ),
+            list(_loosened(last, documents)) if last else [],
+        )
+
+
+def entries_of(run: Record, models: Sequence[JudgedModel]) -> list[Entry]:
+    entries: dict[object, Entry] = {}
+    for model in models:
+        if history := model.history:
+            baseline = model.by_role.get("baseline")
+            which = baseline.path if baseline else model.name
+            key = history.log.resolve(), history.last.series if history.last else which
+            entries.setdefault(key, Entry(history, [], run)).models.append(model)
+    for entry in entries.values():
+        if len({model.by_role["baseline"].path for model in entry.models if "baseline" in model.by_role}) > 1:
+            raise ModelgateError(
+                f"{entry.models[0].name} and {entry.models[1].name} both continue the releases of "
+                f"{entry.models[0].document.releases}, but from different baselines: give one a log of its own"
+            )
+    return list(entries.values())
+
+
+def content_sha256(fingerprint: Fingerprint) -> str | None:
+    """That of one file, or of a folder's files with their names. None for what is no local file."""
+    files = {
+        name.removeprefix(fingerprint.path): each
+        for name, each in fingerprint.files.items()
+        if each != ABSENT
+    }
+    if len(files) > 1:
+        return hashlib.sha256(msgspec.json.encode(files, order="sorted")).hexdigest()
+    return next(iter(files.values()), None)
+
+
+def _logged(check: Check) -> LoggedCheck:
+    return LoggedCheck(
+        check.key or "",
+        check.gate,
+        check.subject or check.gate,
+        check.status,
+        check.value,
+        check.change if (check.of, check.against) == ("predictions", "baseline") else None,
+        check.class_,
+        check.slice,
+        bool(check.pooled),
+        check.missed,
+        check.waiver,
+    )
+
+
+def _seen_from(folder: Path, model: JudgedModel) -> spec.Document:
+    """With paths from the log's folder, which stay the same when the gate file moves."""
+    return with_paths(
+        model.document, lambda _, path: relative(model.gate_file.absolute().parent / path, folder)
+    )
+
+
+def _public(keys: Any) -> Any:
+    if isinstance(keys, dict):
+        return {key: _public(each) for key, each in keys.items()}
+    if isinstance(keys, list):
+        return list(map(_public, keys))
+    return without_credentials(keys) if isinstance(keys, str) else keys
+
+
+def _loosened(last: Release, documents: Mapping[str, spec.Document]) -> Iterator[str]:
+    def as_logged(keys: object) -> spec.Document:
+        return convert(from_python(keys), spec.Document, "the logged gates")
+
+    today = {file: as_logged(_public(without_blanks(document))) for file, document in documents.items()}
+    every_gate = [gate for document in today.values() for gate in document.gates]
+    for file, keys in last.gates.items():
+        for change in loosenings(as_logged(keys), today.get(file) or next(iter(today.values())), every_gate):
+            # `promote --to` gives each release's baseline a path of its own.
+            if change.key != "baseline" or not last.baseline or change.new != last.baseline.path:
+                yield loosening_text(Loosening("", file, change.gate, change.key, change.old, change.new))
