@@ -40,4 +40,4 @@ class ModelgateError(Exception):
 
 
 class NoRows(ModelgateError):
-    """A gate asks for a value of a column, or a class, that no row has."""
+    """No row meets a `where`."""

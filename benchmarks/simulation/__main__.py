@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from . import columns, families, first_file, rankings, scenarios, sensitivity, utterances, worst_case
+from . import columns, decline, families, first_file, rankings, scenarios, sensitivity, utterances, worst_case
 from .comparison import compared
 
 #: Given the number of trials, a section yields the header of its table and then each row.
@@ -18,6 +18,7 @@ SECTIONS: dict[str, Callable[[int], Iterator[list[str]]]] = {
     "joint_confidence": sensitivity.many_gates,
     "init": first_file.section,
     "utterances": utterances.section,
+    "decline": decline.section,
     "families": families.section,
     "columns": columns.section,
     "rankings": rankings.section,

@@ -10,6 +10,7 @@ from ..errors import ModelgateError
 from ..files import relative
 from ..judge.messages import slice_name
 from ..releases.log import LoggedCheck, Release, read_log
+from ..report.cells import loosening_text
 from ..spec.policy import read_trees
 from ..text import counted, listing, number, one_line, signed, suggestion
 
@@ -80,7 +81,7 @@ def _lines(release: Release) -> Iterator[str]:
         yield from (f"  {_check_line(check)}" for check in shown)
         if checks[_SHOWN_SLICES:]:
             yield f"  and {counted(len(checks) - _SHOWN_SLICES, 'more check')} of {gate}"
-    yield from (f"  loosened: {each}" for each in release.loosened)
+    yield from (f"  loosened: {loosening_text(each)}" for each in release.loosened)
 
 
 def _check_line(check: LoggedCheck) -> str:

@@ -42,8 +42,8 @@ class SourceColumns:
     length: int = 0
     #: Each row's place in the source, or -1 if it is absent. None while the rows are as they were saved.
     places: Array | None = None
-    #: Where it holds only some of the test set, the classes of all of it.
-    known_classes: Sequence[str] = ()
+    #: Where it holds only some of the test set, the classes of all of it. Otherwise None.
+    known_classes: Sequence[str] | None = None
     #: Once rows are merged into examples, the place of each and that of the first row of its example.
     _merged: tuple[Array, Array] | None = None
     #: Columns of which every saved row counts, even once the rows are merged.

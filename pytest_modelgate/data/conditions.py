@@ -32,14 +32,23 @@ _MONTH_FIRST = rf"(?<month>\d\d?)[-/.]{_DAY}[-/.]{_YEAR}"
 
 
 def rows_meeting(
-    where: Where, column_of: Callable[[str], pl.Series], coded_of: Callable[[str], Coded] | None = None
+    where: Where,
+    column_of: Callable[[str], pl.Series],
+    coded_of: Callable[[str], Coded] | None = None,
+    is_part: bool = False,
 ) -> Array:
-    """Whether each row meets every condition. `coded_of` gives columns that are encoded already."""
+    """Whether each row meets every condition. `coded_of` gives columns that are encoded already.
+
+    If the rows are only a part of those for which `where` was written, a listed value may be absent.
+    """
 
     def meets(name: str, wanted: Values | Condition) -> Array:
         if isinstance(wanted, Condition) and wanted.is_range:
             return _in_range(name, column_of(name), wanted)
         coded = coded_of(name) if coded_of else encode(column_of(name))
+        if is_part:
+            listed = (wanted.not_ or "") if isinstance(wanted, Condition) else wanted
+            return np.asarray(coded.rows_with(as_labels(as_list(listed))) != isinstance(wanted, Condition))
         if isinstance(wanted, Condition):
             return ~_left_out(name, coded, as_list(wanted.not_ or ""))
         return _listed(name, coded, as_list(wanted))
@@ -96,7 +105,7 @@ def _no_such_value(name: str, text: str, coded: Coded) -> ModelgateError:
         if is_day_of_times
         else suggestion(text, labels)
     )
-    return NoRows(
+    return ModelgateError(
         f"no row has {name}={text}{hint}; its values are "
         f"{listing([each or '(blank)' for each in in_order(coded.labels)], 12)}"
     )

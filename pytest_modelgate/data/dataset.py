@@ -102,6 +102,9 @@ class Dataset:
         """The one that holds the baseline, if there is a baseline."""
         return self.shared or self
 
+    def follow(self, released_changes: Mapping[str, Sequence[float]]) -> None:
+        self.released_changes = self.compared.released_changes = released_changes
+
     def repeats_baseline(self) -> bool:
         """Whether the predictions are the baseline's on every row."""
         own, other = self.outputs["predictions"], self.outputs.get("baseline")

@@ -70,6 +70,11 @@ class Examples:
         return self.rows if self.rows.weight is None else replace(self.rows, weight=None)
 
     @property
+    def is_part(self) -> bool:
+        """Whether they are only those of today's rows that the baseline has too."""
+        return self.sources[-1].known_classes is not None
+
+    @property
     def namer(self) -> SourceColumns:
         """The source whose ids or lines name the rows."""
         return next((source for source in self.sources if source.ids is not None), self.sources[-1])
@@ -108,7 +113,7 @@ class Examples:
     def emptied(self, where: Where | None, name: str) -> list[str]:
         """The values that `where` lists for a column, and of which its other conditions leave no row."""
         listed = listed_values(where, name)
-        if len(listed) < 2:
+        if len(listed) < 2 or self.is_part:
             return []
         coded = self.coded(name, "where")
         left = {coded.labels[code] for code in np.unique(coded.codes[self.partition(where, []).order])}
@@ -121,7 +126,7 @@ class Examples:
         order = None
         if where:
             column, coded = partial(self.column, purpose="where"), partial(self.coded, purpose="where")
-            order = np.flatnonzero(rows_meeting(where, column, coded))
+            order = np.flatnonzero(rows_meeting(where, column, coded, self.is_part))
         if not by:
             return Partition(order, [{}], [slice(None)])
         values: list[tuple[str | None, ...]] = [()]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..errors import ModelgateError, NoRows
+from ..errors import ModelgateError
 from ..spec import Inputs, flow
 from ..text import listing, suggestion
 from .spelling import as_labels, label_order
@@ -52,7 +52,7 @@ class Vocabulary:
         labels = as_labels(names)
         for name, label in zip(names, labels, strict=True):
             if label not in self.places:
-                raise NoRows(
+                raise ModelgateError(
                     f"there is no class {name}{suggestion(name, self.labels)}; the classes are {self.listed()}"
                 )
         return [self.places[label] for label in labels]

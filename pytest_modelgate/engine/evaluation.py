@@ -1,7 +1,7 @@
 """One dataset with its gates: their checks, each decided once, and what explains them."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 
 from ..data import Dataset
 from ..errors import ModelgateError
@@ -30,6 +30,9 @@ _EXPLAINED = 10
 class Evaluation:
     def __init__(self, dataset: Dataset, may_lack_baseline: bool = False) -> None:
         self.dataset, self.may_lack_baseline = dataset, may_lack_baseline
+        #: Those of its gate file, and what gives the other gate files on the same predictions.
+        self.gates: Sequence[Placed[Gate]] = ()
+        self.neighbours: Callable[[], Iterable[Evaluation]] = tuple
         self._checks: dict[str, list[Check]] = {}
         #: For each gate, what it takes to judge each of its parts again. A `Judging` itself would hold its arrays.
         self._parts: dict[str, list[tuple[Placed[Gate], Dataset, Capacities, list[Check]]]] = {}
@@ -42,7 +45,7 @@ class Evaluation:
             self._checks[key] = self._judge(placed)
         return self._checks[key]
 
-    def _judge(self, placed: Placed[Gate]) -> list[Check]:
+    def _judge(self, placed: Placed[Gate], explains: bool = True) -> list[Check]:
         """Never empty. Bad input is a check with the status `error`."""
         if not self.dataset.measures:
             # A Python test names its measures only after it has loaded the data.
@@ -59,20 +62,21 @@ class Evaluation:
             (judging.placed, judging.dataset, judging.selection.capacities, [each.check for each in outcome])
             for judging, outcome in parts
         ]
-        for judging, outcome in parts:
-            self._explain(judging, outcome)
+        for judging, outcome in parts if explains else ():
+            self._explain(placed, judging, outcome)
         (first, outcome), *others = parts
         if first.gate is not placed.keys:
             return list(joined(placed.keys, outcome, others[0][1] if others else []))
         return [judged.check for judged in outcome]
 
-    def _explain(self, judging: Judging, outcome: list[Judged]) -> None:
+    def _explain(self, placed: Placed[Gate], judging: Judging, outcome: list[Judged]) -> None:
         missed = [judged for judged in outcome if judged.check.missed]
         missed.sort(key=lambda judged: urgency(judged.check))
         for judged in missed[:_EXPLAINED]:
             if judged.measurement:
                 with optional("a hint"):
-                    judged.check.details += hints(Miss(judging, judged.check, judged.measurement))
+                    miss = Miss(judging, judged.check, judged.measurement, partial(self._all_gates, [placed]))
+                    judged.check.details += hints(miss, with_remedy=judged is missed[0])
         is_about_errors = judging.gate.of == "predictions" and judging.plan.metric.direction is not None
         if judging.plan.metric.reads != "answers":
             loss = self.dataset.task.loss_measure(self.dataset) or {}
@@ -138,7 +142,7 @@ class Evaluation:
             analysis.overview = overview(
                 dataset, (check for placed in usual for check in self.checks(placed))
             )
-        task.analyse(analysis, dataset, lambda: [each for placed in gates for each in self._judged(placed)])
+        task.analyse(analysis, dataset, partial(self._all_gates, gates))
         if mistakes := self.mistakes:
             with optional("the wrong rows"):
                 analysis.wrong = mistakes.wrong()
@@ -147,10 +151,22 @@ class Evaluation:
             analysis.weak_slices = self.weak_slices
         return analysis
 
+    def _all_gates(self, also: Sequence[Placed[Gate]]) -> list[JudgedGate]:
+        """Every gate on these predictions, in whatever file."""
+        own = {repr(placed): placed for placed in (*self.gates, *also)}.values()
+        everyone = [(self, own), *((other, other.gates) for other in self._neighbours)]
+        return [judged for each, gates in everyone for placed in gates for judged in each._judged(placed)]
+
+    @cached_property
+    def _neighbours(self) -> list["Evaluation"]:
+        return list(self.neighbours())
+
     def _judged(self, placed: Placed[Gate]) -> Iterator[JudgedGate]:
-        checks = self.checks(placed)
         if repr(placed) not in self._parts:
-            yield JudgedGate(None, checks)
+            # Without hints, which would ask for this gate again.
+            checks = self._judge(placed, explains=False)
+            if repr(placed) not in self._parts:
+                yield JudgedGate(None, checks)
         for part, dataset, capacities, own in self._parts.get(repr(placed), ()):
             judging = Judging(part, dataset, self.may_lack_baseline, capacities=capacities)
             yield JudgedGate(None if judging.selection.is_empty else judging, own)

@@ -2,10 +2,11 @@
 
 import re
 import tempfile
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +31,7 @@ from ..tables.reuse import ReusedTables
 from .evaluation import Evaluation
 from .findings import Findings, ModelIdentity
 from .gate_files import BASE, Gates
-from .neighbours import identify, source_files
+from .neighbours import ByPredictions, identify, source_files
 from .outputs import Outputs, inside_model, is_inside
 from .project import Project, as_text
 
@@ -75,6 +76,7 @@ class Runner:
         self._outputs, self._no_baseline, self._terminal = outputs, no_baseline, terminal
         self._wanted = {*outputs, *prepare_for}
         self._hashing = ThreadPoolExecutor(1)
+        self._by_predictions = ByPredictions(project)
 
     def close(self) -> None:
         self._hashing.shutdown()
@@ -113,13 +115,26 @@ class Runner:
         check_variables_matter(gates, dataset)
         if lifetime:
             loaded.lifetime, loaded.lineage = lifetime, lifetime.check(dataset, self.wait_for_hashes(loaded))
-            dataset.released_changes = dataset.compared.released_changes = lifetime.history.changes
+            dataset.follow(lifetime.history.changes)
             card.releases = lifetime.past_releases()
         card.turnover = dataset.turnover
         if not is_recorded:
             loaded.fingerprints = None
         loaded.gates = loaded.evaluation.share_confidence(parsed.gates, document.joint_confidence)
+        loaded.evaluation.gates = loaded.gates
+        loaded.evaluation.neighbours = partial(self._on_same_predictions, gates)
         return loaded
+
+    def _on_same_predictions(self, gates: Gates) -> Iterator[Evaluation]:
+        """The project's other gate files that read them, in this run or not. One that cannot be loaded says nothing."""
+        for other in self._by_predictions.like(gates):
+            with suppress(ModelgateError):
+                document = other.document
+                evaluation = Evaluation(load_dataset(document, other.folder, {}, document.gates, True), True)
+                if document.releases:
+                    evaluation.dataset.follow(other.history().changes)
+                evaluation.gates = evaluation.share_confidence(other.parsed.gates, document.joint_confidence)
+                yield evaluation
 
     def load(
         self,
@@ -144,7 +159,7 @@ class Runner:
         identity = identify(file, name, inputs, folder, paths["predictions"])
         self.findings.models.append(identity)
         watch = hashes = None
-        if lifetime or "json" in self._wanted:
+        if lifetime or "json" in self._wanted or (inputs.model and "html" in self._wanted):
             watch = Watch(locations(inputs, objects), folder)
             hashes = self._hashing.submit(self._hash, watch, inputs, folder, objects, tables)
         with self._working_on("reading predictions"):

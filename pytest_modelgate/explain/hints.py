@@ -2,11 +2,12 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..judge.gates import Judging
+from ..judge.gates import JudgedGate, Judging
 from ..judge.limits import allowed_values, meets
 from ..judge.measurement import Measurement
 from ..judge.plan import CheckTarget, Plan
@@ -26,6 +27,8 @@ class Miss:
     judging: Judging
     check: Check
     measurement: Measurement
+    #: Gives every gate on the same predictions, for advice that must not fail another.
+    gates: Callable[[], Sequence[JudgedGate]]
 
     @property
     def plan(self) -> Plan:
@@ -112,7 +115,8 @@ _GROWTH_STEP, _MOST_STEPS = 1.02, 700
 _FOUR_IN_FIVE = 0.6
 
 
-def hints(miss: Miss) -> list[str]:
+def hints(miss: Miss, with_remedy: bool) -> list[str]:
+    """A remedy must hold for the whole gate, so one is enough."""
     check, task, of_column = miss.check, miss.plan.dataset.task, miss.plan.metric.reads_column
     if miss.plan.metric.reads == "model":
         return []
@@ -133,7 +137,7 @@ def hints(miss: Miss) -> list[str]:
     if check.rounding:
         rounding = number(check.rounding, digits=2)
         lines.append(f"scores were rounded on the cluster, which can move this by {rounding}")
-    lines.append(task.remedy(miss) or "")
+    lines.append((with_remedy and task.remedy(miss)) or "")
     return list(filter(None, lines))
 
 

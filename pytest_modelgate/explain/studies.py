@@ -60,9 +60,14 @@ def _compare(dataset: Dataset, study: Study, names: list[str]) -> tuple[str, lis
     for model in others:
         model.gap = change(read_whole(dataset, study, model.name, leader.name), level)
         model.within_noise = _is_noise(model.gap)
-    close = [model.name for model in others if model.within_noise]
+
+    def called(name: str) -> str:
+        file = dataset.outputs[name].source.table.name
+        return f"{file} ({name})" if name in ("predictions", "baseline") and file != name else name
+
+    close = [called(model.name) for model in others if model.within_noise]
     leads = f"its lead over {listing(close)} is within noise" if close else "its lead is beyond noise"
-    return f"The best is {leader.name}, at {number(ranking[leader.name].value)}; {leads}.", models
+    return f"The best is {called(leader.name)}, at {number(ranking[leader.name].value)}; {leads}.", models
 
 
 def _readings(dataset: Dataset, keys: Measure, names: list[str]) -> dict[str, Measurement]:

@@ -6,6 +6,7 @@ from ..errors import ModelgateError
 from ..record import Check, Waiver
 from ..spec import Gate
 from ..stats import Interval
+from ..stats.metric import UNIT
 from ..text import exact, number
 from .limits import Allowed, allowed_values, finite_end, meets, settled, unit_of
 from .measurement import Measurement
@@ -60,6 +61,17 @@ def check_both_sides(gate: Gate, measurement: Measurement) -> None:
                 f"{metric.name} is {number(value)}, far off on the side that this gate leaves open: add {other}: "
                 f"{exact(-limit)} or, if that side does not matter, a wider {other}"
             )
+
+
+def check_not_percent(gate: Gate, measurement: Measurement) -> None:
+    """Zeros and ones may be a count, so a `max` of 1 or more is refused only where it would miss as a percentage."""
+    metric, limit = measurement.plan.metric, gate.max or 0
+    is_share = metric.reads == "column" and metric.range == UNIT and gate.at is None
+    if is_share and gate.min is None and 1 <= limit < 100 * measurement.value:
+        raise ModelgateError(
+            f"{gate.column} is 0 or 1, so max: {exact(limit)} could not fail; for {exact(limit)}%, write "
+            f"{exact(limit / 100)}, and if it is a count, add min: 0"
+        )
 
 
 def is_waived(gate: Gate) -> bool:

@@ -11,7 +11,7 @@ from ..record import BLOCKING, Check
 from ..spec import Gate, Placed
 from ..stats import Undefined
 from . import messages
-from .decision import Claim, check_both_sides, claims_of, decide, is_waived
+from .decision import Claim, check_both_sides, check_not_percent, claims_of, decide, is_waived
 from .disparity import disparity_check
 from .limits import allowed_values, finite_end, settled
 from .measurement import Judged, Measurement, Reader
@@ -191,6 +191,7 @@ class Judging:
         if self.gate.judge == "best_case":
             check.detectable = detectable(check, measurement, level)
         check_both_sides(self.gate, measurement)
+        check_not_percent(self.gate, measurement)
         decide(check, self.gate, claims)
         check.message = messages.outcome(check)
         if remark := target.sample.remark():

@@ -5,7 +5,7 @@ import math
 from ..data import SliceKey
 from ..record import Check
 from ..spec import CHANGE_LIMITS
-from ..text import exact, number, shorten, signed
+from ..text import exact, limit_text, number, short_name, signed
 from .limits import is_within
 from .measurement import Measurement
 
@@ -20,7 +20,7 @@ _FLOORS = ("min", "min_ratio")
 
 def slice_name(key: SliceKey) -> str:
     return ", ".join(
-        f"{column}={'(blank)' if value is None else shorten(value)}" for column, value in key.items()
+        f"{column}={'(blank)' if value is None else short_name(value)}" for column, value in key.items()
     )
 
 
@@ -55,7 +55,9 @@ def _of_value(check: Check, keys: list[str]) -> str:
     assert check.value is not None
     limits = [check.limits[key] for key in keys]
     value = number(check.value, limits)
-    named = [f"the {'minimum' if key in _FLOORS else 'maximum'} {exact(check.limits[key])}" for key in keys]
+    named = [
+        f"the {'minimum' if key in _FLOORS else 'maximum'} {limit_text(check.limits[key])}" for key in keys
+    ]
     if not check.missed:
         return f"is {value}, which meets {' and '.join(named)}"
     is_floor = keys[0] in _FLOORS
@@ -74,7 +76,7 @@ def _of_change(check: Check, key: str) -> str:
     assert check.change is not None
     assert check.change_limit is not None
     limit = check.limits[key]
-    amount = f"{exact(limit * 100)}%" if check.relative else exact(limit)
+    amount = f"{exact(limit * 100)}%" if check.relative else limit_text(limit)
     wanted = f"the {amount} {_WANTED[key]}"
     value = check.value if check.shared_rows is None else check.reference + check.change
     before, after = number(check.reference, [value]), number(value, [check.reference])

@@ -53,9 +53,10 @@ class PastRelease(RecordStruct):
     rows: int | None = None
     #: By the checks' keys.
     values: dict[str, float] = {}
-    #: The gates that missed under a waiver, and those that were loosened since the release before.
+    #: The gates that missed under a waiver.
     waived: list[str] = []
-    loosened: list[str] = []
+    #: Since the release before.
+    loosened: list[Loosening] = []
 
 
 class Model(RecordStruct):

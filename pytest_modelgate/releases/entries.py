@@ -15,7 +15,6 @@ from ..errors import ModelgateError
 from ..files import relative
 from ..record import Check, Fingerprint, Loosening, Provenance, Record
 from ..redaction import without_credentials
-from ..report.cells import loosening_text
 from ..spec.convert import convert
 from ..spec.loosening import loosenings, without_blanks
 from ..spec.nodes import from_python
@@ -79,7 +78,7 @@ class Entry:
             and LoggedBaseline(
                 relative(baseline[0].absolute(), folder), baseline[1], digests.get("baseline")
             ),
-            list(_loosened(last, documents)) if last else [],
+            list(_loosened(first.name, last, documents)) if last else [],
         )
 
 
@@ -143,7 +142,7 @@ def _public(keys: Any) -> Any:
     return without_credentials(keys) if isinstance(keys, str) else keys
 
 
-def _loosened(last: Release, documents: Mapping[str, spec.Document]) -> Iterator[str]:
+def _loosened(name: str, last: Release, documents: Mapping[str, spec.Document]) -> Iterator[Loosening]:
     def as_logged(keys: object) -> spec.Document:
         return convert(from_python(keys), spec.Document, "the logged gates")
 
@@ -153,4 +152,4 @@ def _loosened(last: Release, documents: Mapping[str, spec.Document]) -> Iterator
         for change in loosenings(as_logged(keys), today.get(file) or next(iter(today.values())), every_gate):
             # `promote --to` gives each release's baseline a path of its own.
             if change.key != "baseline" or not last.baseline or change.new != last.baseline.path:
-                yield loosening_text(Loosening("", file, change.gate, change.key, change.old, change.new))
+                yield Loosening(name, file, change.gate, change.key, change.old, change.new)

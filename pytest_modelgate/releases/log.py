@@ -16,7 +16,7 @@ from msgspec import field
 from .. import spec
 from ..errors import ModelgateError
 from ..files import relative, replacing, sha256, stamp
-from ..record import Status, Waiver
+from ..record import Loosening, Status, Waiver
 from ..record.checks import RecordStruct
 from ..record.models import Turnover
 
@@ -77,7 +77,7 @@ class Release(RecordStruct):
     #: By role: the model and each source.
     sha256: dict[str, str] = {}
     baseline: LoggedBaseline | None = None
-    loosened: list[str] = []
+    loosened: list[Loosening] = []
 
 
 class _LogVersion(msgspec.Struct):

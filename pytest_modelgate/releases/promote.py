@@ -21,6 +21,7 @@ from ..errors import ModelgateError
 from ..files import locked, relative, replacing
 from ..record import Record
 from ..redaction import is_url
+from ..report.cells import loosening_text
 from ..text import counted, listing, one_line
 from .baselines import GateFileSearch, NewBaseline, promotions_of, write_baselines
 from .entries import Entry, entries_of
@@ -94,7 +95,9 @@ def _release(
             lines.append(
                 f"logged release {release.release} of {release.model} in {relative(log, Path.cwd())}"
             )
-            lines += [f"  loosened since the last release: {each}" for each in release.loosened]
+            lines += [
+                f"  loosened since the last release: {loosening_text(each)}" for each in release.loosened
+            ]
     for each in promotions if to else ():
         lines.append(f"in {each.gate_file}, replace the whole entry with  baseline: {each.entry()}")
     print(*map(one_line, lines), sep="\n")

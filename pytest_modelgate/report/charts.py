@@ -149,7 +149,7 @@ def _score(name: str, score: Score, limits: Limits, note: str = "", *, signed: b
 
 
 def history(gate: GateChecks, releases: Sequence[PastRelease], loosened: Sequence[Loosening]) -> Plot:
-    """The value of the gate's worst check at each release and today, with every loosening of the model's gates."""
+    """The value of the gate's worst check at each release and today, and when it was loosened."""
     check, today = gate.worst, releases[-1].number + 1
     logged = [
         (each, (each.number, each.values[check.key]))
@@ -163,12 +163,15 @@ def history(gate: GateChecks, releases: Sequence[PastRelease], loosened: Sequenc
         ReleaseScale(releases[0].number, today),
         Scale([*(value for _, value in past + now), *bounds], margin=0.15),
     )
-    loosenings = [each.number for each in releases if each.loosened] + [today] * bool(loosened)
+    by_release = {each.number: each.loosened for each in releases} | {today: loosened}
+    loosenings = [
+        at for at, found in by_release.items() if any(each.gate in (None, check.gate) for each in found)
+    ]
     layers = [
         Layer(
             "line limit", [[(x.low, at), (x.high, at)] for at in bounds], f"limit now {cells(check).limit}"
         ),
-        uprights(loosenings, y, "loosened", "some gate loosened"),
+        uprights(loosenings, y, "loosened", "loosened"),
         line(past + now, "series-0"),
         dots(past, "series-0 minor"),
         dots((point for each, point in logged if check.gate in each.waived), "waived", "waived"),

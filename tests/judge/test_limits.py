@@ -71,3 +71,11 @@ def test_a_first_run_still_needs_the_baseline_key(run):
     text = gates("metric: accuracy, min: 0.5, max_regression: 0")
     files = {"p.csv": csv("y_true,y_pred", {"1,1": 3})}
     assert "set baseline" in run(text, files, "--modelgate-no-baseline").refusal
+
+
+@pytest.mark.parametrize(
+    ("limits", "status"), [("max: 5", "error"), ("max: 20", "passed"), ("min: 0, max: 5", "passed")]
+)
+def test_a_percentage_on_a_column_of_zeros_and_ones(run, limits, status):
+    own = gates(f"metric: mean, column: toxic, {limits}", task="scored")
+    assert run(own, {"p.csv": csv("toxic,other", {"0,a": 9, "1,a": 1})}).statuses == [status]

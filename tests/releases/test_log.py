@@ -39,7 +39,9 @@ def release(write):
 
 @pytest.fixture
 def log(pytester):
-    return lambda name="log.jsonl": [json.loads(line) for line in (pytester.path / name).read_text().splitlines()]
+    return lambda name="log.jsonl": [
+        json.loads(line) for line in (pytester.path / name).read_text().splitlines()
+    ]
 
 
 def test_a_line_says_what_was_released_and_holds_no_rows(release, log, commit, monkeypatch):
@@ -48,14 +50,25 @@ def test_a_line_says_what_was_released_and_holds_no_rows(release, log, commit, m
     own = gates(ROWS, DECLINE, name="churn", model="m.bin", **LOGGED)
     commit({"modelgate.yaml": own, "m.bin": "1"})
     release({"p.csv": table().replace("\n99,", "\nsecret,")}, first=True)
-    release({"p.csv": table(2).replace("\n99,", "\nsecret,"), "m.bin": "2", "modelgate.yaml": own.replace("5}", "3}", 1)})
+    release(
+        {
+            "p.csv": table(2).replace("\n99,", "\nsecret,"),
+            "m.bin": "2",
+            "modelgate.yaml": own.replace("5}", "3}", 1),
+        }
+    )
     first, second = log()
-    assert (second["format"], second["release"], second["model"], second["by"]) == (1, 2, "churn", "release-bot")
+    assert (second["format"], second["release"], second["model"], second["by"]) == (
+        1,
+        2,
+        "churn",
+        "release-bot",
+    )
     assert (len(second["commit"]), second["test_set"]) == (40, {"rows": 100, "classes": ["1"]})
     assert second["sha256"]["model"] != first["sha256"]["model"]
     assert second["gates"]["modelgate.yaml"]["gates"][1] == {"metric": "recall", "max_decline": 0.025}
     assert (second["checks"][1]["value"], second["checks"][1]["change"]) == pytest.approx((0.98, -0.02))
-    assert second["loosened"] == ["rows: min 5 -> 3"]
+    assert [(each["gate"], each["old"], each["new"]) for each in second["loosened"]] == [("rows", "5", "3")]
     assert "secret" not in json.dumps(log())
 
 
@@ -85,10 +98,16 @@ def test_a_waiver_starts_the_chain_anew_and_a_warning_does_not(release, run, cli
     release({"modelgate.yaml": gates(ROWS, DECLINE, **LOGGED), "p.csv": table()}, first=True)
     release({"modelgate.yaml": gates(ROWS, DECLINE + ", severity: warn", **LOGGED), "p.csv": table(5)})
     assert "0.05 behind the best release" in run(gates(ROWS, DECLINE, **LOGGED)).checks[1]["message"]
-    release({"modelgate.yaml": gates(ROWS, DECLINE + ", waive: {until: 2999-01-01, reason: smaller}", **LOGGED)})
+    release(
+        {"modelgate.yaml": gates(ROWS, DECLINE + ", waive: {until: 2999-01-01, reason: smaller}", **LOGGED)}
+    )
     outcome = run(gates(ROWS, DECLINE, **LOGGED), {"p.csv": table(7)})
     assert outcome.statuses == ["passed", "passed"]
-    assert [each.get("waived") for each in outcome.record["models"][0]["releases"]] == [None, None, ["recall"]]
+    assert [each.get("waived") for each in outcome.record["models"][0]["releases"]] == [
+        None,
+        None,
+        ["recall"],
+    ]
     said = cli("history", record=".").success
     assert "recall of class 1: 0.95 (0), waived until 2999-01-01: smaller" in said
     assert "loosened: recall: severity block -> warn" in said
@@ -98,8 +117,15 @@ def test_a_waiver_starts_the_chain_anew_and_a_warning_does_not(release, run, cli
     "moved",
     [
         {"modelgate.yaml": gates(ROWS, DECLINE, name="renamed", **LOGGED)},
-        {"ml/modelgate.yaml": gates(ROWS, DECLINE, predictions="../p.csv", baseline="../b.csv", releases="../log.jsonl")},
-        {"x.modelgate.yaml": gates(ROWS, DECLINE, baseline="copy.csv", releases="log.jsonl"), "copy.csv": table(2)},
+        {
+            "ml/modelgate.yaml": gates(
+                ROWS, DECLINE, predictions="../p.csv", baseline="../b.csv", releases="../log.jsonl"
+            )
+        },
+        {
+            "x.modelgate.yaml": gates(ROWS, DECLINE, baseline="copy.csv", releases="log.jsonl"),
+            "copy.csv": table(2),
+        },
     ],
 )
 def test_a_log_follows_its_model(release, run, pytester, moved):
@@ -111,7 +137,12 @@ def test_a_log_follows_its_model(release, run, pytester, moved):
 
 def test_models_share_a_log_and_are_promoted_one_by_one(release, run, log, cli):
     def each(values):
-        keys = {"for_each": f"{{c: [{values}]}}", "name": "$c", "baseline": "old-$c.csv", "releases": "log.jsonl"}
+        keys = {
+            "for_each": f"{{c: [{values}]}}",
+            "name": "$c",
+            "baseline": "old-$c.csv",
+            "releases": "log.jsonl",
+        }
         return gates(ROWS, DECLINE, predictions="$c.csv", **keys)
 
     release({"modelgate.yaml": each("de, fr"), "de.csv": table(), "fr.csv": table(20)}, first=True)
@@ -121,7 +152,12 @@ def test_models_share_a_log_and_are_promoted_one_by_one(release, run, log, cli):
     outcome = run(each("de, fr, it"), {"de.csv": table(4), "fr.csv": table(22), "it.csv": table()})
     assert outcome.statuses == ["passed", "failed", "passed", "passed", "error", "error"]
     assert "log.jsonl has no release of it" in outcome.output
-    assert [(line["model"], line["release"]) for line in log()] == [("de", 1), ("fr", 1), ("de", 2), ("fr", 2)]
+    assert [(line["model"], line["release"]) for line in log()] == [
+        ("de", 1),
+        ("fr", 1),
+        ("de", 2),
+        ("fr", 2),
+    ]
 
 
 def test_a_log_needs_no_baseline(release, log):
@@ -145,12 +181,17 @@ def test_a_log_needs_no_baseline(release, log):
 def test_a_damaged_line_is_named(release, run, pytester, damage, words):
     release({"modelgate.yaml": gates(ROWS, DECLINE, **LOGGED), "p.csv": table()}, first=True)
     release({"p.csv": table(1)})
-    outcome = run(None, {"log.jsonl": b"\n".join(damage((pytester.path / "log.jsonl").read_bytes().splitlines()))})
+    outcome = run(
+        None, {"log.jsonl": b"\n".join(damage((pytester.path / "log.jsonl").read_bytes().splitlines()))}
+    )
     assert words in outcome.refusal if words else outcome.checks[1]["decline"] == pytest.approx(0.01)
 
 
 def test_a_first_run_happens_once(release, run, pytester):
-    assert "log.jsonl does not exist" in run(gates(ROWS, DECLINE, **LOGGED), {"p.csv": table(), "b.csv": table()}).refusal
+    assert (
+        "log.jsonl does not exist"
+        in run(gates(ROWS, DECLINE, **LOGGED), {"p.csv": table(), "b.csv": table()}).refusal
+    )
     release({}, first=True)
     assert "but log.jsonl does" in run(gates(ROWS, baseline="b.csv", releases="lgo.jsonl"), {}, FIRST).refusal
     (pytester.path / "b.csv").unlink()
@@ -189,7 +230,9 @@ def test_a_vanished_class(release, run):
 
 
 def test_a_new_model_with_the_old_predictions(release, run, pytester):
-    release({"modelgate.yaml": gates(ROWS, model="m.bin", **LOGGED), "p.csv": table(1), "m.bin": "1"}, first=True)
+    release(
+        {"modelgate.yaml": gates(ROWS, model="m.bin", **LOGGED), "p.csv": table(1), "m.bin": "1"}, first=True
+    )
     assert "m.bin is a new model, but p.csv has" in run(None, {"m.bin": "2", "p.csv": table(1) + "\n"}).output
     os.utime(pytester.path / "p.csv", (0, time.time() - 7200))
     assert "p.csv is stale: m.bin is a new model" in run().refusal
@@ -217,11 +260,20 @@ def test_a_promotion_is_no_loosening_but_a_cut_log_is(release, run, commit, pyte
 @pytest.mark.parametrize("step", range(5))
 def test_a_crash_at_any_step_loses_nothing(release, run, cli, log, pytester, monkeypatch, step):
     keys = {"for_each": "{c: [de, fr]}", "name": "$c", "baseline": "old-$c.csv", "releases": "log.jsonl"}
-    release({"modelgate.yaml": gates(ROWS, DECLINE, predictions="$c.csv", **keys), "de.csv": table(), "fr.csv": table()}, first=True)
+    release(
+        {
+            "modelgate.yaml": gates(ROWS, DECLINE, predictions="$c.csv", **keys),
+            "de.csv": table(),
+            "fr.csv": table(),
+        },
+        first=True,
+    )
     run(None, {"de.csv": table(1), "fr.csv": table(2)})
     rename, steps = os.replace, iter(range(step))
     with monkeypatch.context() as patch:
-        patch.setattr(os, "replace", lambda *paths: rename(*paths) if next(steps, None) is not None else sys.exit(9))
+        patch.setattr(
+            os, "replace", lambda *paths: rename(*paths) if next(steps, None) is not None else sys.exit(9)
+        )
         with pytest.raises(SystemExit):
             cli("promote")
     between = pytest_modelgate.run(analyse=False)
@@ -239,7 +291,9 @@ def test_of_two_promotions_at_once_one_wins(release, log, write, pytester):
     pytest_modelgate.run(analyse=False).write_json("record.json")
     command = [sys.executable, "-m", "pytest_modelgate.cli", "promote", "record.json"]
     with locked([pytester.path]):
-        both = [subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for _ in range(2)]
+        both = [
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) for _ in range(2)
+        ]
         time.sleep(0.7)
         assert len(log()) == 1
     assert sorted(each.wait() for each in both) == [0, 1]

@@ -20,7 +20,9 @@ gates:
 
 
 def test_twelve_releases(run, cli, write, pytester):
-    features, truth = make_classification(12_000, 12, n_informative=8, n_clusters_per_class=1, class_sep=1.2, random_state=1)
+    features, truth = make_classification(
+        12_000, 12, n_informative=8, n_clusters_per_class=1, class_sep=1.2, random_state=1
+    )
     labels = np.where(np.arange(12_000) % 50 == 0, 1 - truth, truth)
     drift = np.random.default_rng(0).normal(size=12)
     write({"modelgate.yaml": GATES})

@@ -86,3 +86,44 @@ def test_a_run_with_the_record_hashes_its_files(run, pytester, advice):
     assert len(advice("SHA-256 ([0-9a-f]{64})")) == 2
     pytester.runpytest_inprocess(HTML)
     assert advice("Files are hashed only in a run that writes the JSON record")
+
+
+SCORES = csv("y_true,y_score", {"1,0.9": 6, "1,0.45": 2, "1,0.25": 1, "1,0.1": 1, "0,0.3": 4, "0,0.05": 6})
+
+
+@pytest.mark.parametrize(
+    ("other", "said"),
+    [
+        (
+            "metric: precision, min: 0.9",
+            "a cut-off of 0.45 would pass, at precision 1; it holds for b.modelgate.yaml too",
+        ),
+        (
+            "metric: fnr, max: 0.1",
+            "a cut-off of 0.25 would pass, at precision 0.69; it holds for b.modelgate.yaml too",
+        ),
+        (
+            "metric: selection_rate, max: 0.3",
+            "until this passes would fail selection_rate in b.modelgate.yaml",
+        ),
+        (
+            "metric: selection_rate, max: 0.3, severity: warn",
+            "miss selection_rate in b.modelgate.yaml, without blocking",
+        ),
+    ],
+)
+def test_advice_on_a_cut_off_holds_in_every_file(run, advice, other, said):
+    def files(threshold):
+        own = {"a": "metric: recall, min: 0.8", "b": other}
+        return {f"{name}.modelgate.yaml": gates(gate, threshold=threshold) for name, gate in own.items()}
+
+    outcome = run(None, files(0.5) | {"p.csv": SCORES}, HTML)
+    assert said in outcome.checks[0]["details"][-1]
+    first, second = (each["cutoffs"].get("passing") for each in outcome.record["analyses"])
+    assert first == second
+    assert bool(first) == ("would fail" not in said)
+    for cutoff in (
+        *re.findall(r"cut-off of ([\d.]+)", outcome.checks[0]["details"][-1]),
+        *(end for ends in first for end in ends),
+    ):
+        assert run(None, files(cutoff)).record["verdict"] == "passed"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.simulation import comparison, families, scenarios, worst_case
+from benchmarks.simulation import comparison, decline, families, scenarios, worst_case
 from benchmarks.simulation.__main__ import main
 
 
@@ -48,3 +48,9 @@ def test_one_section_can_be_run(capsys):
 @pytest.mark.parametrize(("limit", "rows"), [(0.99, 30), (0.9, 50), (0.8, 400)])
 def test_worst_case_rarely_passes_a_model_just_under_its_limit(limit, rows):
     assert worst_case.passes_under_limit(limit, rows, trials=200) <= 0.05
+
+
+def test_a_slow_decline_is_stopped_while_equal_releases_pass():
+    stopped, passed, _ = decline.outcomes(4_000, 0.1, trials=6)
+    assert stopped == 1
+    assert passed > 0.9

@@ -1,7 +1,7 @@
 """A two-class model against its threshold, and the cut-offs at which every gate would pass."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -71,7 +71,7 @@ def _optimum(ranked: SortedScores, ratio: Ratio, pick: Callable[[Array], np.intp
 # How many cut-offs are tried for a gate that must be judged in full at each.
 _FULL_TRIALS = 12
 _MOST_VERIFIED_RANGES = 4
-_MOST_SWEPT_CHECKS = 2_000
+MOST_SWEPT_CHECKS = 2_000
 # Beyond this, judging every interval again would take longer than the gates themselves.
 _MOST_VERIFIED_CHECKS = 40
 
@@ -81,11 +81,11 @@ def passing_ranges(gates: Sequence[JudgedGate], tried: Array, likeliest: float) 
     tried = distinct(tried, np.array([likeliest], tried.dtype))
     movable, is_lost = [], False
     for judging, checks in gates:
-        if not (judging and _depends_on_cutoff(judging)):
+        if not (judging and depends_on_cutoff(judging)):
             is_lost |= any(check.status in BLOCKING for check in checks)
         elif judging.can_block:
             movable.append((judging, checks))
-    if not movable or sum(len(checks) for _, checks in movable) > _MOST_SWEPT_CHECKS:
+    if not movable or sum(len(checks) for _, checks in movable) > MOST_SWEPT_CHECKS:
         return None
     if is_lost:
         return []
@@ -108,7 +108,7 @@ def passing_ranges(gates: Sequence[JudgedGate], tried: Array, likeliest: float) 
     return sorted((float(run[0]), float(run[-1])) for run in runs)
 
 
-def _depends_on_cutoff(judging: Judging) -> bool:
+def depends_on_cutoff(judging: Judging) -> bool:
     plan = judging.plan
     has_labels = "predictions" in (plan.of, plan.against) and "labels" in plan.metric.needs
     return has_labels and plan.keys.threshold is None and not judging.has_nothing_to_judge
@@ -150,10 +150,7 @@ def _verified(gates: list[Judging], run: Array, trials: int, likeliest: float) -
     """The parts of a run that the judge passes: it is asked at a few cut-offs, and the ends are bisected."""
 
     def passes(place: int) -> bool:
-        cut = {
-            each: _with_threshold(each, float(run[place])) for each in {gate.plan.dataset for gate in gates}
-        }
-        return all(gate.again(cut[gate.plan.dataset]).passes() for gate in gates)
+        return not any(gate.can_block for gate in missing_at(gates, float(run[place])))
 
     def last_to_pass(start: int, beyond: int) -> int:
         between = range(start, beyond, 1 if beyond > start else -1)
@@ -169,8 +166,22 @@ def _verified(gates: list[Judging], run: Array, trials: int, likeliest: float) -
     return kept
 
 
-def _with_threshold(dataset: Dataset, threshold: float) -> Dataset:
+def missing_at(gates: Sequence[Judging], cutoff: float, label: str | None = None) -> Iterator[Judging]:
+    """The gates that would miss their limits, in the judge's own words. `label` is the one to cut, of many."""
+    cut = {each: _with_cutoff(each, cutoff, label) for each in {gate.plan.dataset for gate in gates}}
+    for gate in gates:
+        checks = (judged.check for judged in gate.again(cut[gate.plan.dataset]).checks())
+        if any(check.status == "error" or (check.missed and not check.within_noise) for check in checks):
+            yield gate
+
+
+def _with_cutoff(dataset: Dataset, cutoff: float, label: str | None) -> Dataset:
     """As if `predictions` had been given this cut-off."""
-    return replace(
-        dataset, outputs={**dataset.outputs, "predictions": replace(outputs_of(dataset), threshold=threshold)}
-    )
+    outputs = outputs_of(dataset)
+    if label is None:
+        outputs = replace(outputs, threshold=cutoff)
+    else:
+        (k,), labels = dataset.vocabulary.find([label]), outputs.labels(None).copy()
+        labels[:, k] = outputs.cut(outputs.check_scores("scores"), cutoff)[:, k]
+        outputs = replace(outputs, predicted=labels, threshold=None)
+    return replace(dataset, outputs={**dataset.outputs, "predictions": outputs})

@@ -1,23 +1,26 @@
 """The lines under a classifier's miss: the counts behind it, the rows to look at, and a cut-off that would pass."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from ...explain.hints import Miss
+from ...judge.gates import Judging
+from ...spec import Gate, Placed
 from ...stats import Array
-from ...stats.arrays import blocks
-from ...text import counted, number
+from ...stats.arrays import blocks, distinct
+from ...text import counted, listing, number
 from .confusion import FN, FP, TN, TP
+from .cutoffs import MOST_SWEPT_CHECKS, depends_on_cutoff, missing_at, passing_ranges
 from .outputs import outputs_of
 from .predictions import ClassPredictions, as_classes
 from .probabilities import probability_of_truth
 from .ratios import OF_ONE_CLASS, PRECISION, RECALL
 from .score_order import AREAS, BEST_CUTOFFS
 from .sorted_scores import SortedScores
-from .sweep import candidates, scored_sample, sorted_scores_of, values_at, would_pass
+from .sweep import candidates, scored_sample, sorted_scores_of, spaced, values_at, would_pass
 
 
 class ClassMiss(Miss):
@@ -180,12 +183,55 @@ def nearest_cutoff(miss: ClassMiss) -> str:
     here = " here" if target.key else ""
     if found is None:
         return f"no cut-off would pass{here}"
-    changes = _labels_changed(miss, ranked, found)
-    nearest = float(found[changes.argmin()])
-    spellings = passing(_shorter_spellings(nearest))
-    near_enough = spellings[_labels_changed(miss, ranked, spellings) <= _LEEWAY * changes.min()]
-    cutoff = float(next(iter(near_enough), nearest))
-    return f"a cut-off of {repr(cutoff).removesuffix('.0')} would pass{here}{_price(miss, ranked, cutoff)}"
+
+    def nearest_of(cutoffs: Array, kept: Callable[[Array], Array]) -> float:
+        changes = _labels_changed(miss, ranked, cutoffs)
+        nearest = float(cutoffs[changes.argmin()])
+        spellings = kept(passing(_shorter_spellings(nearest)))
+        near_enough = spellings[_labels_changed(miss, ranked, spellings) <= _LEEWAY * changes.min()]
+        return float(next(iter(near_enough), nearest))
+
+    cutoff = nearest_of(found, lambda cutoffs: cutoffs)
+    # A gate's own threshold moves no other gate.
+    gates = miss.gates() if depends_on_cutoff(miss.judging) else []
+    gates = [each for each in gates if each.judging and depends_on_cutoff(each.judging)]
+    if sum(len(each.checks) for each in gates) > MOST_SWEPT_CHECKS:
+        return ""
+    judgings = [each.judging for each in gates if each.judging]
+    label = miss.check.class_ if sample.is_multilabel else None
+    missed = list(missing_at(judgings, cutoff, label))
+    if spoiled := [each for each in missed if each.can_block]:
+        ranges = (
+            None
+            if label
+            else passing_ranges(gates, distinct(candidates(ranked), spaced(found, 1_000)), cutoff)
+        )
+
+        def within(cutoffs: Array) -> Array:
+            return np.asarray(
+                cutoffs[sum((low <= cutoffs) & (cutoffs <= high) for low, high in ranges or ()) > 0]
+            )
+
+        if ranges and len(jointly := passing(np.append(within(found), ranges))):
+            cutoff = nearest_of(jointly, within)
+            missed = list(missing_at(judgings, cutoff))
+        if any(each.can_block for each in missed):
+            return f"moving the cut-off until this passes would fail {_gate_names(spoiled, miss)}"
+    excused = [each for each in missed if each.placed is not miss.judging.placed]
+    also = f"; it would miss {_gate_names(excused, miss)}, without blocking" if excused else ""
+    others = {each.placed.file for each in judgings} - {miss.check.file}
+    shared = f"; it holds for {listing(sorted(others))} too" if others else ""
+    price = _price(miss, ranked, cutoff)
+    return f"a cut-off of {repr(cutoff).removesuffix('.0')} would pass{here}{price}{shared}{also}"
+
+
+def _gate_names(gates: list[Judging], miss: ClassMiss) -> str:
+    def name(placed: Placed[Gate]) -> str:
+        if placed.file != miss.check.file:
+            return f"{placed.name} in {placed.file}"
+        return "this gate's other checks" if placed.name == miss.check.gate else placed.name
+
+    return listing(dict.fromkeys(name(each.placed) for each in gates), 3, longest=120)
 
 
 def _has_one_cutoff(miss: ClassMiss) -> bool:

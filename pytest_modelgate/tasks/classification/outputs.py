@@ -1,6 +1,6 @@
 """A classifier's saved output, and how it becomes predicted labels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
@@ -11,7 +11,7 @@ from ...data import Dataset, Outputs, View
 from ...data.columns import SourceColumns
 from ...data.outputs import ENOUGH_ROWS, NO_REFERENCE
 from ...data.spelling import as_labels
-from ...data.vocabulary import Vocabulary
+from ...data.vocabulary import Vocabulary, in_order
 from ...spec import Inputs, Threshold
 from ...stats import Array, Need, RowWeights, Sample
 from ...stats.arrays import code_type, recode
@@ -275,6 +275,34 @@ def scores_in_order(source: SourceColumns, score: Array, classes: list[str], voc
     if classes == vocabulary.scored:
         return score
     return score.T[[places[label] for label in vocabulary.scored]].T
+
+
+def outdated_scores(
+    sources: list[SourceColumns], scores: dict[SourceColumns, Array], classes: Collection[str]
+) -> dict[SourceColumns, str]:
+    """A baseline from before a class came or went still has its labels. Gives why its scores cannot be used."""
+    source = next((each for each in scores if each.name == "baseline" and "predicted" in each.roles), None)
+    if source is None or scores[source].ndim == 1:
+        return {}
+    own, today = source.roles["score"].classes, scores.get(sources[0])
+    width = scores[source].shape[1]
+    if today is not None and today.ndim == 2:
+        named = sources[0].roles["score"].classes
+        classes = as_labels(named) if named else classes
+        isoutdated = today.shape[1] != width
+    else:
+        isoutdated = len(classes) > width
+    had = as_labels(own) if own else [str(place) for place in range(width)]
+    lacking = in_order(set(classes) - set(had))
+    if not (isoutdated or (own and lacking)):
+        return {}
+    is_known = lacking and len(lacking) < len(classes)
+    fault = (
+        f"lacks scores for the class {listing(lacking)}"
+        if is_known
+        else f"has scores for {width} other classes"
+    )
+    return {source: f"the baseline {fault}, so only its labels can be compared until the next promotion"}
 
 
 def sigmoid(logits: Array) -> Array:

@@ -26,7 +26,7 @@ from ...spec import Inputs
 from ...stats import Array, task_for
 from ...text import listing
 from .misspellings import RENAME, check_classes, check_invalid_labels
-from .outputs import ClassOutputs, scores_in_order
+from .outputs import ClassOutputs, outdated_scores, scores_in_order
 
 _SIGNED_PAIRS = (["0", "1"], ["-1", "1"])
 _MOST_FRACTIONS = 100
@@ -46,7 +46,7 @@ def decode(sources: list[SourceColumns], inputs: Inputs) -> Decoded:
         source.release("score")
     declared = declared_classes(inputs)
     true_labels = {label for coded in truths.values() for label in coded.labels}
-    true_labels.update(sources[0].known_classes)
+    true_labels.update(sources[0].known_classes or ())
     given = {label for coded in saved.values() for label in coded.labels}
     given.update(*(as_labels(source.roles["score"].classes or ()) for source in scores))
     for source, coded in truths.items():
@@ -66,7 +66,7 @@ def decode(sources: list[SourceColumns], inputs: Inputs) -> Decoded:
             _check_declared(source, "predicted", coded, declared)
         else:
             check_invalid_labels(source, coded, declared)
-    outdated = _outdated_scores(sources, scores, declared or true_labels) if inputs.test_set else {}
+    outdated = outdated_scores(sources, scores, declared or true_labels) if inputs.test_set else {}
     scores = {source: score for source, score in scores.items() if source not in outdated}
     scored = {
         source: _score_classes(source, score, declared, true_labels)
@@ -102,34 +102,6 @@ def decode(sources: list[SourceColumns], inputs: Inputs) -> Decoded:
     for source, why in outdated.items():
         outputs[source].why_no_scores = why
     return Decoded(true_codes, outputs, vocabulary)
-
-
-def _outdated_scores(
-    sources: list[SourceColumns], scores: dict[SourceColumns, Array], classes: Collection[str]
-) -> dict[SourceColumns, str]:
-    """A baseline from before a class came or went still has its labels. Gives why its scores cannot be used."""
-    source = next((each for each in scores if each.name == "baseline" and "predicted" in each.roles), None)
-    if source is None or scores[source].ndim == 1:
-        return {}
-    own, today = source.roles["score"].classes, scores.get(sources[0])
-    width = scores[source].shape[1]
-    if today is not None and today.ndim == 2:
-        named = sources[0].roles["score"].classes
-        classes = as_labels(named) if named else classes
-        is_outdated = today.shape[1] != width
-    else:
-        is_outdated = len(classes) > width
-    had = as_labels(own) if own else [str(place) for place in range(width)]
-    lacking = in_order(set(classes) - set(had))
-    if not (is_outdated or (own and lacking)):
-        return {}
-    is_known = lacking and len(lacking) < len(classes)
-    fault = (
-        f"lacks scores for the class {listing(lacking)}"
-        if is_known
-        else f"has scores for {width} other classes"
-    )
-    return {source: f"the baseline {fault}, so only its labels can be compared until the next promotion"}
 
 
 def _truths(sources: list[SourceColumns]) -> dict[SourceColumns, Coded]:

@@ -25,7 +25,7 @@ from ...stats import Array
 from ...tables import to_numbers
 from ...text import listing, shorten
 from ..classification.misspellings import FEWEST_ROWS, RENAME, misspelled, renamed_to
-from ..classification.outputs import scores_in_order
+from ..classification.outputs import outdated_scores, scores_in_order
 from .predictions import MultilabelOutputs
 
 MOST_LABELS = 10_000
@@ -54,13 +54,20 @@ def decode(sources: list[SourceColumns], inputs: Inputs) -> Decoded:
     truths = {source: _flags(source, "truth") for source in having("truth", sources)}
     saved = {source: _flags(source, "predicted") for source in having("predicted", sources)}
     scores = {source: source.matrix(source.roles["score"]) for source in having("score", sources)}
+    outdated = outdated_scores(sources, scores, ()) if inputs.test_set else {}
+    scores = {source: score for source, score in scores.items() if source not in outdated}
+    for source, flags in (*truths.items(), *saved.items()) if inputs.test_set else ():
+        # A baseline from before a label was added has no column for it.
+        flags.from_lists |= source.name == "baseline" and flags.labels is not None
     named_scores = {
         source: distinct_labels(classes, "score")
         for source in scores
         if (classes := source.roles["score"].classes)
     }
     every, declared = [*truths.values(), *saved.values()], declared_classes(inputs)
-    seen = set().union(*(flags.labels or () for flags in every), *named_scores.values())
+    seen = set().union(
+        *(flags.labels or () for flags in every), *named_scores.values(), sources[0].known_classes or ()
+    )
 
     def of_array(source: SourceColumns, role: str, matrix: Array) -> list[str]:
         width = matrix.shape[1] if matrix.ndim == 2 else 1
@@ -105,6 +112,8 @@ def decode(sources: list[SourceColumns], inputs: Inputs) -> Decoded:
         source: MultilabelOutputs.of(source, inputs, vocabulary, saved_flags.get(source), scores.get(source))
         for source in models(sources)
     }
+    for source, why in outdated.items():
+        outputs[source].why_no_scores = why
     return Decoded(true_flags, outputs, vocabulary)
 
 
