@@ -23,6 +23,7 @@ for module in (
     "pytest_modelgate.api",
     "pytest_modelgate.tasks.classification.cutoffs",
     "pytest_modelgate.tasks.classification.hints",
+    "pytest_modelgate.tasks.classification.remedy",
     "pytest_modelgate.tasks.classification.sections",
     "pytest_modelgate.tasks.multilabel",
     "pytest_modelgate.tasks.ranking.recognition",

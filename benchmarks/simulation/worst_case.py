@@ -83,7 +83,7 @@ def settled(
         (judged,) = first.checks()
         if judged.check.status == "failed" and (
             found := re.search(
-                r"about ([\d,]+)", rows_to_settle(Miss(first, judged.check, judged.measurement))
+                r"about ([\d,]+)", rows_to_settle(Miss(first, judged.check, judged.measurement, list))
             )
         ):
             needed = int(found[1].replace(",", ""))

@@ -72,11 +72,12 @@ class Evaluation:
     def _explain(self, placed: Placed[Gate], judging: Judging, outcome: list[Judged]) -> None:
         missed = [judged for judged in outcome if judged.check.missed]
         missed.sort(key=lambda judged: urgency(judged.check))
+        worst = {judged.check.class_: judged for judged in reversed(missed)}
         for judged in missed[:_EXPLAINED]:
             if judged.measurement:
                 with optional("a hint"):
                     miss = Miss(judging, judged.check, judged.measurement, partial(self._all_gates, [placed]))
-                    judged.check.details += hints(miss, with_remedy=judged is missed[0])
+                    judged.check.details += hints(miss, with_remedy=judged is worst[judged.check.class_])
         is_about_errors = judging.gate.of == "predictions" and judging.plan.metric.direction is not None
         if judging.plan.metric.reads != "answers":
             loss = self.dataset.task.loss_measure(self.dataset) or {}

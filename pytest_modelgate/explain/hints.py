@@ -116,7 +116,7 @@ _FOUR_IN_FIVE = 0.6
 
 
 def hints(miss: Miss, with_remedy: bool) -> list[str]:
-    """A remedy must hold for the whole gate, so one is enough."""
+    """A remedy must hold for the whole gate, so one for each class is enough."""
     check, task, of_column = miss.check, miss.plan.dataset.task, miss.plan.metric.reads_column
     if miss.plan.metric.reads == "model":
         return []

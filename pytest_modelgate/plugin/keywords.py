@@ -42,6 +42,7 @@ class MeasureKeys(TypedDict, total=False):
     column: str
     better: Literal["higher", "lower"]
     on_error: Literal["skip"] | float
+    params: Mapping[str, object]
     where: Mapping[str, object]
 
 

@@ -110,7 +110,9 @@ def test_a_suggested_cutoff_passes_and_none_is_overlooked(run, kind, top):
     limits += [f"metric: {name}, min: 0.7" for name in ("mcc", "kappa", "f1, average: macro")]
     limits += [f"metric: {name}, min: 0.8" for name in ("accuracy", "balanced_accuracy")]
     limits += ["metric: recall, min: 0.95, where: {shop: 1}"]
-    first = run(gates(*limits, predictions="p.parquet", **top), {"p.parquet": parquet(columns)})
+    # No one cut-off passes them all, so none of them may block.
+    apart = [f"{limit}, severity: warn" for limit in limits]
+    first = run(gates(*apart, predictions="p.parquet", **top), {"p.parquet": parquet(columns)})
     missed = [
         (limit, cutoff_of(check))
         for limit, check in zip(limits, first.checks, strict=True)
@@ -126,7 +128,7 @@ def test_a_suggested_cutoff_passes_and_none_is_overlooked(run, kind, top):
         assert "passed" not in run(gates(*others, predictions="p.parquet")).statuses
 
 
-def test_each_slice_and_each_label_gets_its_own_cutoff(run):
+def test_each_label_gets_a_cutoff_that_holds_in_every_slice(run):
     (first, first_logits), (second, second_logits) = scored(seed=1), scored(seed=2)
     columns = {
         "y_true": np.stack([first, second], axis=1),
@@ -135,11 +137,10 @@ def test_each_slice_and_each_label_gets_its_own_cutoff(run):
     }
     top = {"predictions": "p.parquet", "task": "multilabel"}
     sliced = gates("metric: recall, per_class: true, by: shop, min: 0.95", **top)
-    again = [
-        f"metric: recall, class: {check['class']}, where: {check['slice']}, min: 0.95, threshold: {cutoff_of(check)}"
-        for check in run(sliced, {"p.parquet": parquet(columns)}).checks
-    ]
-    assert run(gates(*again, **top)).statuses == ["passed"] * 4
+    checks = run(sliced, {"p.parquet": parquet(columns)}).checks
+    cutoffs = {check["class"]: float(cutoff) for check in checks if (cutoff := cutoff_of(check))}
+    assert len(cutoffs) == 2
+    assert run(f"threshold: {cutoffs}\n{sliced}").statuses == ["passed"] * 4
 
 
 def test_one_passing_cutoff_among_thousands_is_found(run):

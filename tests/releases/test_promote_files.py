@@ -11,7 +11,7 @@ import pytest
 
 from tests.tools import gates
 
-promoting = import_module("pytest_modelgate.releases.promote")
+promoting = import_module("pytest_modelgate.releases.baselines")
 
 NEW = "id,y_true,y_pred\n1,1,1\n2,0,0\n"
 OLD = "id,y_true,y_pred\n1,1,0\n2,0,0\n"
@@ -68,7 +68,7 @@ def test_the_mode_is_kept_and_the_rows_are_private_meanwhile(passed, cli, monkey
 def test_no_scratch_file_outlasts_a_signal_and_the_next_promotion(passed, cli, number, left):
     passed({"b.csv": OLD})
     script = (
-        "import signal, pytest_modelgate.cli as cli, pytest_modelgate.releases.promote as promote\n"
+        "import signal, pytest_modelgate.cli as cli, pytest_modelgate.releases.baselines as promote\n"
         f"promote._check_same_model = lambda *_: signal.raise_signal({number:d})\n"
         "cli.main(['promote', 'record.json'])"
     )

@@ -308,7 +308,7 @@ def released():
             2000 + 10 * at,
             {"recall": 0.94 - 0.005 * at - 0.03 * (at == 7), "f1": 0.95 - 0.002 * at},
             ["recall[1]"] * (at == 7),
-            ["f1[1]: max_regression 0.005 -> 0.01"] * (at == 9),
+            [Loosening("churn", "modelgate.yaml", "f1[1]", "max_regression", "0.005", "0.01")] * (at == 9),
         )
         for at in range(1, 13)
     ]

@@ -104,7 +104,7 @@ SCORES = csv("y_true,y_score", {"1,0.9": 6, "1,0.45": 2, "1,0.25": 1, "1,0.1": 1
         ),
         (
             "metric: selection_rate, max: 0.3",
-            "until this passes would fail selection_rate in b.modelgate.yaml",
+            "that passes this would fail selection_rate in b.modelgate.yaml",
         ),
         (
             "metric: selection_rate, max: 0.3, severity: warn",

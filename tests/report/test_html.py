@@ -80,7 +80,7 @@ def test_the_card_has_what_an_auditor_asks_for():
     assert_in_order(
         words(records.released()),
         "churn Predicts which subscribers",
-        "limit now ≥ 0.9 some gate loosened waived now 0.862, failed",
+        "limit now ≥ 0.9 waived now 0.862, failed",
         "loosened now 0.925, passed",
         "loosened f1[1]: max_regression 0.005 -> 0.01",
         "7 2026-11-19 09:00 UTC release-bot · 07ab07ab07ab 2,070 waived recall[1]",

@@ -126,7 +126,7 @@ def test_a_drop_is_explained_without_any_text(run, pytester):
         "Distribution of ok",
         "ok over k trials",
     ]
-    assert "The best is baseline" in outcome.record["studies"][0]["reading"]
+    assert "The best is b.jsonl (baseline)" in outcome.record["studies"][0]["reading"]
     assert not any(
         "secret" in (pytester.path / name).read_text("utf-8")
         for name in ("r.html", "wrong.csv", "record.json")

@@ -87,7 +87,8 @@ class Classification(Task):
         return rows_at_fault(ClassMiss(**vars(miss)))
 
     def remedy(self, miss: "Miss") -> str | None:
-        from .hints import ClassMiss, nearest_cutoff
+        from .hints import ClassMiss
+        from .remedy import nearest_cutoff
 
         return nearest_cutoff(ClassMiss(**vars(miss)))
 

@@ -171,6 +171,7 @@ def missing_at(gates: Sequence[Judging], cutoff: float, label: str | None = None
     cut = {each: _with_cutoff(each, cutoff, label) for each in {gate.plan.dataset for gate in gates}}
     for gate in gates:
         checks = (judged.check for judged in gate.again(cut[gate.plan.dataset]).checks())
+        checks = (check for check in checks if label is None or check.class_ in (None, label))
         if any(check.status == "error" or (check.missed and not check.within_noise) for check in checks):
             yield gate
 
