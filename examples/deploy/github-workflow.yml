@@ -11,7 +11,7 @@ on:
   workflow_dispatch:
     inputs:
       first-run:
-        description: There is no baseline yet
+        description: There is no baseline or release log yet
         type: boolean
         default: false
 

@@ -2,7 +2,7 @@
 spec:
   inputs:
     first-run:
-      description: There is no baseline yet
+      description: There is no baseline or release log yet
       type: boolean
       default: false
 ---

@@ -1,5 +1,6 @@
 """The commands of the example's pipelines, each job in a fresh clone of a local repository."""
 
+import json
 import re
 import shutil
 
@@ -37,7 +38,9 @@ def gitlab_gate(inputs=()):
 
 @pytest.fixture
 def clone(tmp_path):
-    shutil.copytree(EXAMPLE, tmp_path / "origin", ignore=shutil.ignore_patterns("build", "deployed", "*.csv"))
+    shutil.copytree(
+        EXAMPLE, tmp_path / "origin", ignore=shutil.ignore_patterns("build", "deployed", "*.csv", "*.jsonl")
+    )
     play(tmp_path / "origin", ["git init -b main", "git add .", "git commit -m start"])
 
     def clone(name):
@@ -47,7 +50,7 @@ def clone(tmp_path):
     return clone
 
 
-def test_the_baseline_that_one_pipeline_promotes_reaches_the_next(clone, tmp_path):
+def test_the_baseline_and_the_log_of_one_pipeline_reach_the_next(clone, tmp_path):
     gate = clone("github-gate")
     play(gate, commands("gate"))
     job = Job(gate, tmp_path)
@@ -65,6 +68,21 @@ def test_the_baseline_that_one_pipeline_promotes_reaches_the_next(clone, tmp_pat
     play(gate, [f"cp -r {' '.join(GITLAB['gate']['artifacts']['paths'])} ../gitlab-deploy"])
     play(deploy, before + GITLAB["deploy"]["script"])
     play(tmp_path / "origin", ['test "$(git rev-list --count baseline)" = 2'])
+    log = git(tmp_path / "origin", "show", "baseline:releases.jsonl")
+    first, second = map(json.loads, log.splitlines())
+    assert (second["release"], second["baseline"]["replaced"]) == (2, first["baseline"]["sha256"])
+    play(clone("auditor"), ["./baseline.sh restore", "modelgate history | grep tumours"])
+
+
+def test_a_branch_with_a_baseline_alone_restores_no_log(clone, tmp_path):
+    baseline = [
+        "git switch --orphan baseline",
+        "echo rows > production.csv",
+        "git add .",
+        "git commit -m old",
+    ]
+    play(tmp_path / "origin", [*baseline, "git switch main"])
+    play(clone("gate"), ["./baseline.sh restore", "test -s production.csv", "test ! -e releases.jsonl"])
 
 
 def test_gitlabs_first_pipeline_passes_only_with_its_input(clone):
