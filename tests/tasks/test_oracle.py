@@ -195,3 +195,10 @@ def test_roc_auc_has_the_variance_of_delong():
     variance = wins.mean(axis=1).var() / wins.shape[0] + wins.mean(axis=0).var() / wins.shape[1]
     reading = read(Case("classification", truth, truth, truth, score).dataset(), {"metric": "roc_auc"})
     assert reading.estimate.spread().moments.second == pytest.approx(variance)
+
+
+def test_a_constant_quantile_is_no_better_than_the_constant_model():
+    truth = np.arange(95.0)
+    guess = np.full(95, 85.0)
+    dataset = Case("regression", truth, guess, guess, None).dataset()
+    assert read(dataset, {"metric": "pinball", "at": 0.9}, against="trivial").change == 0

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
 
@@ -22,7 +22,11 @@ _TAIL = 11
 _FAR = 1e6
 
 
+@dataclass(eq=False)
 class NumericPredictions(Sample):
+    #: For the constant model, the rows that it was fitted to.
+    fitted_to: "NumericPredictions | None" = None
+
     @cached_property
     def residuals(self) -> Array:
         """Predicted minus true."""
@@ -46,7 +50,9 @@ class NumericPredictions(Sample):
 
     def constant_like(self, whole: Self, with_scores: bool) -> Self:
         return replace(
-            self, predicted=np.broadcast_to(whole.rows.sum(whole.truth) / whole.rows.total, self.rows.length)
+            self,
+            predicted=np.broadcast_to(whole.rows.sum(whole.truth) / whole.rows.total, self.rows.length),
+            fitted_to=whole,
         )
 
     def extreme_models(self, args: MetricArgs) -> Iterator[Self]:
@@ -112,6 +118,10 @@ def _wape(sample: NumericPredictions, _: MetricArgs) -> Estimate:
 
 def _pinball(sample: NumericPredictions, args: MetricArgs) -> Estimate:
     at = args.parameters["at"]
+    if whole := sample.fitted_to:
+        # The mean would be far too easy to beat.
+        constant = _quantiles(whole.rows, whole.truth)(at)
+        sample = replace(sample, predicted=np.broadcast_to(constant, sample.rows.length))
     losses = sample.errors * np.where(sample.residuals < 0, at, 1 - at)
 
     def extremes(value: float) -> Interval:

@@ -18,7 +18,7 @@ from .texts import as_column
 _LISTED = 15
 # Words are aligned in Python, so of a large set only about this many are.
 _WORDS_ALIGNED = 100_000
-# A word in fewer different true texts than this may be a name or another private detail.
+# A word in fewer different texts than this may be a name or another private detail.
 _COMMON = 5
 _RARE, _NOTHING = "(a rare word)", "(nothing)"
 _BINS = 10
@@ -51,7 +51,11 @@ def wrong_words(dataset: Dataset) -> Iterator[Section]:
     rows = np.sort(
         sample.shuffle[: 1 + int(length * _WORDS_ALIGNED / max(sample.tally("word").lengths.sum(), 1))]
     )
-    shown = None if _asks_for_texts(dataset) else _common_words(sample.truth[rows])
+    shown = (
+        None
+        if _asks_for_texts(dataset)
+        else _common_words(sample.truth[rows]) | _common_words(sample.labels[rows])
+    )
     own, *others = tallies = [_mix_ups(each, rows, shown) for each in models.values()]
     if not own:
         return
@@ -71,9 +75,9 @@ def _asks_for_texts(dataset: Dataset) -> bool:
     return any("truth" in source.roles and name in source.roles["truth"].columns for source, name in holders)
 
 
-def _common_words(truth: Array) -> set[str]:
-    texts = Counter(word for text in as_column(truth).unique() for word in set(text.split()))
-    return {word for word, times in texts.items() if times >= _COMMON and not re.search(r"[\d@]", word)}
+def _common_words(texts: Array) -> set[str]:
+    uses = Counter(word for text in as_column(texts).unique() for word in set(text.split()))
+    return {word for word, times in uses.items() if times >= _COMMON and not re.search(r"[\d@]", word)}
 
 
 def _mix_ups(sample: Transcripts, rows: Array, shown: set[str] | None) -> Counter[tuple[str, str]]:
