@@ -217,3 +217,10 @@ def test_an_installed_package_keeps_such_a_name_too(pytester, write):
     pytester.syspathinsert()
     custom._SEARCHED.clear()
     assert checks({"metric": "wape", "max": 9})[0].value == 7
+
+
+def test_columns_follow_the_shared_rows_of_a_changed_test_set():
+    register(lambda predicted, id, price: price, columns=["price"], per_example=True)
+    gate = {"metric": "own", "max_regression": 0.1}
+    (check,) = checks(gate, baseline=OLD.head(200), test_set={"max_added": 0.5})
+    assert (check.reference, check.change) == pytest.approx((ROWS["price"].tail(200).mean(), 0))

@@ -333,3 +333,21 @@ def test_init_takes_labels_of_several_words_for_classes(write, pytester):
 def test_intervals_hold_on_twenty_utterances(family):
     value, change, _ = utterances.figures(family, 20, trials=100, population=100_000)
     assert min(value, change) >= 0.88
+
+
+def test_a_changed_test_set_is_compared_on_shared_utterances_under_todays_truth():
+    new = {
+        "id": ["a", "b", "c"],
+        "y_true": ["one two", "three four", "five"],
+        "y_pred": ["one", "three", "five"],
+    }
+    old = {
+        "id": ["b", "a", "z"],
+        "y_true": ["three for", "one  two", "x"],
+        "y_pred": ["three for", "one two", ""],
+    }
+    turnover = dict.fromkeys(("max_added", "max_removed", "max_relabelled"), 0.4)
+    gate = "metric: wer, max_regression: 0.1"
+    (check,) = checks(new, gate, baseline=old, test_set=turnover)
+    assert (check.value, check.reference, check.change, check.status) == (0.4, 0.25, 0.25, "failed")
+    assert checks(new, gate, baseline=old, test_set=turnover | {"max_relabelled": 0})[0].status == "error"
