@@ -10,6 +10,7 @@ import numpy as np
 from pytest_modelgate import spec
 from pytest_modelgate.cli.proposals import propose
 from pytest_modelgate.data import Dataset, load
+from pytest_modelgate.data.dataset import Released, Step
 from pytest_modelgate.engine.evaluation import Evaluation
 from pytest_modelgate.judge.keys import set_keys
 from pytest_modelgate.record import BLOCKING
@@ -38,20 +39,20 @@ def blocked_releases(rows: int, rolled: float, step: float, releases: int, seed:
         is_wrong = error > NormalDist().inv_cdf(_ACCURACY - step * number)
         return {"id": ids, "y_true": truth[ids], "y_pred": truth[ids] ^ is_wrong}
 
-    released, changes = model(0, 0), dict[str, list[float]]()
+    released, changes = model(0, 0), dict[str, list[Step]]()
     proposed = (msgspec.convert(each.keys, spec.Gate) for each in propose(_dataset(released, None), True)[0])
     gates = [spec.Placed(gate, "", "", 0) for gate in proposed if gate.limits_change]
     for number in range(1, releases + 1):
         # The rows roll on with each release, so that a candidate always shares most with its baseline.
         candidate = model(number, int(released["id"][0]) + shift)
         dataset = _dataset(candidate, released)
-        dataset.follow(changes)
+        dataset.follow(Released(changes))
         evaluation = Evaluation(dataset)
         checks = [check for gate in gates for check in evaluation.checks(gate)]
         yield (is_blocked := any(check.status in BLOCKING for check in checks))
         if not is_blocked:
             set_keys(checks[-1:], gates[-1].keys)
-            changes.setdefault(checks[-1].key or "", []).append(checks[-1].change or 0)
+            changes.setdefault(checks[-1].key or "", []).append(Step(checks[-1].change or 0))
             released = candidate
 
 

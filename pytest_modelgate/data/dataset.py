@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -51,6 +51,23 @@ UNWEIGHTED_LABELS = View(("labels",), weighted=False)
 SCORES = View(("scores",))
 
 
+class Step(NamedTuple):
+    """One release's change in a check's value."""
+
+    change: float
+    #: A `max_decline` under this was waived at the release, and so starts anew from it.
+    forgiven_below: float = 0.0
+
+
+@dataclass
+class Released:
+    """What the release log knows of each check, by its key."""
+
+    steps: Mapping[str, Sequence[Step]] = field(default_factory=dict)
+    #: The last release's values, if the test set is the same and the baseline is not the file that it wrote.
+    values: Mapping[str, float] = field(default_factory=dict)
+
+
 class MergedRows(Protocol):
     """Stands for rows that stayed on a cluster."""
 
@@ -85,8 +102,7 @@ class Dataset:
     shared: "Dataset | None" = None
     #: Gives the baseline as the `predictions` of a dataset of its own, and its rows there that are gone today.
     removed: "Callable[[], tuple[Dataset, Array | slice]] | None" = None
-    #: By a check's key, its change at each logged release.
-    released_changes: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    released: Released = field(default_factory=Released)
 
     def __post_init__(self) -> None:
         self._references: set[str] = set()
@@ -102,11 +118,13 @@ class Dataset:
         """The one that holds the baseline, if there is a baseline."""
         return self.shared or self
 
-    def follow(self, released_changes: Mapping[str, Sequence[float]]) -> None:
-        self.released_changes = self.compared.released_changes = released_changes
+    def follow(self, released: Released) -> None:
+        self.released = self.compared.released = released
 
     def repeats_baseline(self) -> bool:
         """Whether the predictions are the baseline's on every row."""
+        if self.shared and self.turnover and not self.turnover.added:
+            return self.shared.repeats_baseline()
         own, other = self.outputs["predictions"], self.outputs.get("baseline")
         if other is None or self.examples_of["baseline"] is not self.examples:
             return False

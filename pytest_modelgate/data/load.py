@@ -77,7 +77,10 @@ def assemble(
     dataset.notes = notes
     if "baseline" in sources and sources["baseline"].spec.paired:
         rows, baseline = dataset.compared.examples.rows, dataset.compared.outputs["baseline"].source
-        found = Turnover(rows.number(), *unshared, 0 if relabelled is None else rows.number(relabelled))
+        grown, shrunk = _recounted(baseline, rows) if inputs.test_set else (0, 0)
+        signs += ["the counts differ from the baseline's"] * bool(grown or shrunk)
+        corrected = 0 if relabelled is None else rows.number(relabelled)
+        found = Turnover(rows.number() - grown, unshared[0] + grown, unshared[1] + shrunk, corrected)
         if relabelled is not None:
             signs.append(
                 f"the true label differs between {shared[0].table.name} and {baseline.table.name} "
@@ -87,6 +90,14 @@ def assemble(
             check_turnover(found, inputs.test_set, signs)
         dataset.turnover = found if inputs.test_set else None
     return dataset
+
+
+def _recounted(baseline: SourceColumns, rows: RowWeights) -> tuple[int, int]:
+    """How many rows the counts of the shared lines have gained, and lost."""
+    if "count" not in baseline.roles:
+        return 0, 0
+    gain = (1 if rows.count is None else rows.count) - _amounts(baseline, "count")
+    return round(gain.clip(min=0).sum()), round(-gain.clip(max=0).sum())
 
 
 def _decode_overlapping(
@@ -128,7 +139,8 @@ def _decode(sources: dict[str, SourceColumns], inputs: Inputs) -> tuple[Dataset,
                 relabelled = differs if differs.any() else None
             else:
                 check_same("true label", differs, source, describing[0])
-            _check_counts_agree(source, describing[0], examples)
+            if not (source.name == "baseline" and inputs.test_set):
+                _check_counts_agree(source, describing[0], examples)
     for feature in inputs.features if describing[-1].name == "predictions" else ():
         examples.column(feature, "features")
     outputs = {name: decoded.outputs[source] for name, source in sources.items() if source in decoded.outputs}

@@ -9,6 +9,7 @@ from ..record.models import Turnover
 from ..text import TOLERANCE, exact, listing, number
 
 _KINDS = ("added", "removed", "relabelled")
+_FEW = 10
 
 
 def check_turnover(found: Turnover, allowed: spec.AllowedTurnover | None, signs: Sequence[str]) -> None:
@@ -25,6 +26,12 @@ def check_turnover(found: Turnover, allowed: spec.AllowedTurnover | None, signs:
         if shares[kind]
     ]
     fault = f"{'; '.join(signs)}. Against the baseline's {rows:,}, that is {listing(counts)}"
+    if "relabelled" in beyond and found.relabelled > max(_FEW, found.shared / 4):
+        raise ModelgateError(
+            f"{fault}. So many corrections are unlikely, and the same id may stand for another row in each file, "
+            "as row numbers do: save ids that stay with their rows, or score the same rows with both models",
+            "paired: false",
+        )
     if allowed:
         over = listing([f"max_{kind}: {exact(limits[kind])}" for kind in beyond])
         raise ModelgateError(f"{fault}, more than {over} in test_set. Check the test set, or raise that")

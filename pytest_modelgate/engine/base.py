@@ -1,6 +1,6 @@
 """Holding a change to the gates of the revision that it started from."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -27,9 +27,10 @@ from ..spec.loosening import (
 )
 from ..spec.policy import read_content, with_paths
 from .gate_files import Gates, place_of, read_gates
+from .neighbours import source_files
 from .project import Project, normal
 from .revision import Revision, merge_base
-from .succession import earlier_gate_files, moves, same_models
+from .succession import Scope, earlier_gate_files, has_same_rows, may_succeed, moves, same_models
 
 #: In place of a gate file, for a fault of the revision itself.
 _WHOLE = "<base>"
@@ -72,7 +73,7 @@ def base_gates(
     allows_loosening: bool,
     running: Mapping[Path, Sequence[Gates]],
     project: Project,
-    scope: Collection[Path],
+    scope: Scope,
 ) -> list[BaseGates]:
     """One for each model that differs. `running` has the run's gate files, and no models for a broken one."""
     try:
@@ -97,7 +98,7 @@ class _Comparison:
         }
         self._gone: list[BaseGates] = []
 
-    def of_run(self, scope: Collection[Path]) -> list[BaseGates]:
+    def of_run(self, scope: Scope) -> list[BaseGates]:
         new, lost = dict.fromkeys(self._today), dict[Gates, bool]()
         for file, models in self.running.items():
             by_variables = {frozenset(each.tree.variables.items()): each for each in models}
@@ -105,13 +106,17 @@ class _Comparison:
                 if today := by_variables.get(frozenset(old.tree.variables.items())):
                     self._hold(today, old)
                     del new[today]
+                    # A deploy knows a model by its name, so whichever has that name now answers for it too.
+                    if old.document.name and old.model != today.model:
+                        for heir in (each for each in self._today if each.model == old.model):
+                            self._hold(heir, old)
                 else:
                     lost[old] = True
         for file, is_due in earlier_gate_files(self.revision, self.project, scope).items():
             if file not in self.running and not file.exists():
                 lost |= dict.fromkeys(self._models_then(file, (), is_due), is_due)
             elif file not in self.running and is_due:
-                why = "is no longer collected. To leave it out for good, list its folder in norecursedirs"
+                why = "is no longer collected"
                 self._remove(self.project.name(file), file, why)
         self._follow(lost, list(new))
         return [*self._today.values(), *self._gone]
@@ -157,12 +162,18 @@ class _Comparison:
         for old in lost:
             same = same_models(old, list(self._today))
             losses = {each: len(loosenings(self._seen_from(each, old), each.document)) for each in same}
-            # A file that was there before succeeds another only by taking over all its gates.
-            if heirs := [each for each in same if each in new or not losses[each]]:
+            # A file that was there before succeeds another only by taking over its rows and all its gates.
+            heirs = [
+                each
+                for each in same
+                if (has_same_rows(old, each) and not losses[each])
+                or (each in new and (has_same_rows(old, each) or may_succeed(old, each)))
+            ]
+            if heirs:
                 successors[old] = min(heirs, key=losses.__getitem__)
             owed[old] |= bool(same)
         unclaimed = [each for each in new if each not in successors.values()]
-        successors |= moves([old for old in lost if old not in successors], unclaimed)
+        successors |= moves([old for old in lost if old not in successors], unclaimed, self.revision)
         for old in lost:
             if today := successors.get(old):
                 self._today[today].notes.append(
@@ -182,7 +193,9 @@ class _Comparison:
         changes = list(self._rewritten(old, document, held))
         if old is not today:
             changes = [*loosenings(document, today.document, self._gates_beside(today)), *changes]
-            held.versions += _versions(old, document, today)
+            is_narrowed = _is_narrowed(document, today)
+            changes += self._repointed(document, today, is_narrowed)
+            held.versions += _versions(old, document, today, is_narrowed)
         for change in changes:
             gate = None if change.place is None else today.parsed.gates[change.place]
             file, line = (gate.file, gate.line) if gate else (today.file, None)
@@ -190,16 +203,35 @@ class _Comparison:
                 Loosening(today.model, file, change.gate, change.key, change.old, change.new, line)
             )
 
+    def _repointed(self, document: spec.Document, today: Gates, is_narrowed: bool) -> Iterator[Change]:
+        """The predictions and the model may move. These moves are unlikely to lead to a new model."""
+        was, now = (each.sources["predictions"] for each in (document, today.document))
+        is_another_s = was.path != now.path and any(
+            has_same_rows(today, each) and not _has_same_model(today, each) for each in self._today
+        )
+        if was.records != now.records and is_narrowed:
+            yield Change(None, "predictions.records", was.records, now.records)
+        elif is_narrowed or is_another_s:
+            yield Change(None, "predictions", was.path, now.path)
+        is_measured = any(gate.metric == "model_bytes" for gate in document.gates)
+        if (
+            is_measured
+            and document.model
+            and today.document.model not in (None, document.model)
+            and (today.folder / document.model).exists()
+        ):
+            yield Change(None, "model", document.model, today.document.model)
+
     def _gates_beside(self, today: Gates) -> list[spec.Gate]:
-        """Those of other files in its folder that read the same, as when one file was split in two."""
+        """Those of other files that read the same, as when one file was split in two."""
         own = today.document
+        others = [
+            each for each in self._today if each.file != today.file and each.document.name in (None, own.name)
+        ]
         return [
             gate
-            for each in self._today
-            if each.folder == today.folder
-            and each.file != today.file
-            and each.document.name in (None, own.name)
-            if each.document.predictions == own.predictions and not differences(own, each.document)
+            for each in others
+            if has_same_rows(today, each) and not differences(own, self._seen_from(today, each))
             for gate in each.document.gates
         ]
 
@@ -258,6 +290,22 @@ class _Comparison:
         return False
 
 
+def _has_same_model(one: Gates, other: Gates) -> bool:
+    """As far as they say. Stages of one model share their predictions."""
+    paths = {normal(each.folder / each.document.model) for each in (one, other) if each.document.model}
+    return len(paths) < 2
+
+
+def _is_narrowed(document: spec.Document, today: Gates) -> bool:
+    """Whether today's predictions are only some of the files, or another part of the file, that the old ones are."""
+    was, now = (each.sources["predictions"] for each in (document, today.document))
+    before, after = (source_files([each.path], today.folder) for each in (was, now))
+    return bool(after) and (
+        after < before
+        or (after == before and None not in (was.records, now.records) and was.records != now.records)
+    )
+
+
 def _paths(document: spec.Document) -> dict[str, str]:
     """The local ones, by role."""
     paths = {role: source.path for role, source in document.sources.items()}
@@ -265,8 +313,8 @@ def _paths(document: spec.Document) -> dict[str, str]:
     return {role: path for role, path in paths.items() if path and not is_url(path)}
 
 
-def _versions(old: Gates, document: spec.Document, today: Gates) -> Iterator[Version]:
-    """The old gates on today's predictions: on the rows that the old `where` keeps and, if it differs, on today's."""
+def _versions(old: Gates, document: spec.Document, today: Gates, is_narrowed: bool) -> Iterator[Version]:
+    """The old gates on today's predictions: on the rows that the old file chose and, if they differ, on today's."""
     new = today.document
     before, after = document.sources["predictions"], new.sources["predictions"]
     outputs = own_columns(new, after)
@@ -288,10 +336,12 @@ def _versions(old: Gates, document: spec.Document, today: Gates) -> Iterator[Ver
             if name != "truth"
         }
     has_old_model = document.model and (today.folder / document.model).exists()
-    for where in [before.where, after.where][: 1 + (before.where != after.where)]:
+    then = {"where": before.where} | ({"path": before.path, "records": before.records} if is_narrowed else {})
+    now = {key: getattr(after, key) for key in then}
+    for rows in [then, now][: 1 + (then != now)]:
         version = structs.replace(
             document,
-            predictions=structs.replace(before, **own, where=where),
+            predictions=structs.replace(before, **own | rows),
             baseline=sources.get("baseline"),
             sets={name: sources[name] for name in document.sets if name in sources},
             columns=structs.replace(document.columns, **dict.fromkeys(by_default)),
@@ -301,9 +351,8 @@ def _versions(old: Gates, document: spec.Document, today: Gates) -> Iterator[Ver
             name=new.name,
             model=new.model or (document.model if has_old_model else None),
         )
-        rows = "" if where == before.where else "-on-new-rows"
-        gates = [replace(gate, name=gate.name + rows) for gate in old.parsed.gates]
+        gates = [replace(gate, name=gate.name + "-on-new-rows" * (rows is now)) for gate in old.parsed.gates]
         parsed = spec.GateFile(version, gates, [])
-        is_same = not differences(version, new)
+        is_same = rows == now and not differences(version, new)
         if not is_same or (version.gates, version.joint_confidence) != (new.gates, new.joint_confidence):
             yield Version(Gates(today.file, today.model, today.folder, parsed, old.tree), is_same)

@@ -4,9 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import polars as pl
+from msgspec.structs import replace
 
 from .. import spec
-from ..data import Dataset, View, identity
+from ..data import Dataset, SliceKey, View, identity
+from ..data.dataset import Released
 from ..data.fingerprints import model_files
 from ..errors import ModelgateError
 from ..files import relative
@@ -36,6 +39,8 @@ class Lifetime:
         self.gates, self.document = gates, gates.document
         self.history = gates.history()
         self.last = self.history.last
+        #: As in `Released`.
+        self._values: dict[str, float] = {}
         self._may_shrink = bool(self.document.test_set and self.document.test_set.max_removed)
         if not (self.last or is_first_run):
             fault = f"has no release of {gates.model}" if self.history.log.exists() else "does not exist"
@@ -55,17 +60,21 @@ class Lifetime:
 
     def check(self, dataset: Dataset, fingerprints: Sequence[Fingerprint]) -> Lineage:
         """Refuse a dataset that does not follow on from the last release."""
-        lineage = Lineage(self.history.sha256, dataset.examples.rows.number(), _true_classes(dataset))
+        lineage = Lineage(
+            self.history.sha256, dataset.examples.rows.number(), _true_classes(dataset), _digest(dataset)
+        )
         digests = {each.role: content_sha256(each) for each in fingerprints}
         if self.last is None:
             dataset.notes.append(f"no release is logged yet, so promote will start {self.document.releases}")
             return lineage
-        logged, rows = self.last.baseline, self.last.test_set.rows
-        if logged and logged.sha256 != digests.get("baseline") == logged.replaced is not None:
-            raise ModelgateError(
-                f"the baseline is still the one that release {self.last.release} replaced: restore that release's "
-                f"{logged.path}, or save its model's predictions there. To roll back, promote the older model again"
+        if self._is_scored_anew(digests.get("baseline")):
+            self._values = self.last.values_on(lineage.digest)
+            dataset.notes.append(
+                f"the baseline is not the file that release {self.last.release} wrote, "
+                "and is taken to be that model, scored anew"
             )
+        dataset.follow(Released(self.history.steps, self._values))
+        rows = self.last.test_set.rows
         allowed = self.document.test_set.max_removed if self.document.test_set else 0
         if not is_within((rows - lineage.rows) / (rows or 1), (-np.inf, allowed)):
             lost = number(1 - lineage.rows / rows, [allowed])
@@ -76,6 +85,21 @@ class Lifetime:
         if digests.get("model") not in (None, before := self.last.sha256.get("model")) and before:
             self._check_fresh(dataset, digests["predictions"] == self.last.sha256.get("predictions", ""))
         return lineage
+
+    def _is_scored_anew(self, digest: str | None) -> bool:
+        """Whether the baseline differs from the last release's. Raises if it is known to be an older one."""
+        assert self.last
+        logged = self.last.baseline
+        if logged is None or digest == logged.sha256:
+            return False
+        for release in reversed(self.history.releases):
+            if digest and release.baseline and digest == release.baseline.replaced:
+                raise ModelgateError(
+                    f"the baseline is the one that release {release.release} replaced, and release {self.last.release} "
+                    f"wrote {logged.path}: restore that file and name it as baseline. To roll back, promote the older "
+                    "model again"
+                )
+        return True
 
     def _check_fresh(self, dataset: Dataset, is_same_file: bool) -> None:
         """For a model that differs from the last release's."""
@@ -94,32 +118,56 @@ class Lifetime:
             f"{model} is a new model, but {name} has the last release's predictions on every row: see that it made them"
         )
 
-    def vanished_slices(self, placed: spec.Placed[spec.Gate], checks: Sequence[Check]) -> Iterator[Check]:
-        """A check for each slice that this gate judged at the last release, and that has no rows now."""
+    def amended(self, placed: spec.Placed[spec.Gate], checks: Sequence[Check]) -> list[Check]:
+        """A gate's checks, with what only the last release can tell."""
+        return [*map(self._with_sound_reference, checks), *self._lost_slices(placed, checks)]
+
+    def _with_sound_reference(self, check: Check) -> Check:
+        """A baseline that was scored anew may differ from its release by noise, but no more."""
+        logged = self._values.get(check.key or "")
+        if logged is None or check.against != "baseline" or check.reference is None or not check.interval:
+            return check
+        loss = (logged - check.reference) * (1 if check.direction == "higher" else -1)
+        if loss <= (check.interval[1] - check.interval[0]) / 2 or not self.last:
+            return check
+        message = (
+            f"{check.subject} of the baseline is {number(check.reference)}, but was {number(logged)} for release "
+            f"{self.last.release} on the same rows, so it is not that model: restore the baseline"
+        )
+        return replace(check, status="error", message=message, details=[], missed=[], waiver=None)
+
+    def _lost_slices(self, placed: spec.Placed[spec.Gate], checks: Sequence[Check]) -> Iterator[Check]:
+        """A check for each slice that this gate judged at the last release, and that now has no rows or too few."""
         gate = placed.keys
         is_chosen = not set(map(fold, gate.slice_columns)).isdisjoint(map(fold, gate.where or ()))
         if not (self.last and gate.by) or is_chosen or checks[0].slice is None:
             return
-        seen = {identity(dict(sorted(check.slice.items()))) for check in checks if check.slice}
+        today = {(_slice_values(check.slice), check.class_): check for check in checks if check.slice}
+        present = {values for values, _ in today}
         for old in self.last.checks:
-            if (
-                self._is_of(gate, old)
-                and old.slice
-                and (values := identity(dict(sorted(old.slice.items())))) not in seen
-            ):
-                seen.add(values)
-                check = self._vanished(placed, f"{old.subject} in {slice_name(old.slice)} has no rows")
-                check.subject, check.metric, check.class_, check.slice = (
-                    old.subject,
-                    gate.metric,
-                    old.class_,
-                    old.slice,
+            if not (old.slice and self._is_of(gate, old)):
+                continue
+            values = _slice_values(old.slice)
+            now = today.get((values, old.class_))
+            # A check that is skipped for want of a baseline has a value.
+            has_shrunk = (
+                now and now.value is None and now.status == "skipped" and (now.rows or 0) < (old.rows or 0)
+            )
+            if has_shrunk or values not in present:
+                fault = "has too few rows to be judged" if has_shrunk else "has no rows"
+                check = self._vanished(placed, f"{old.subject} in {slice_name(old.slice)} {fault}")
+                yield replace(
+                    check,
+                    subject=old.subject,
+                    metric=gate.metric,
+                    class_=old.class_,
+                    slice=old.slice,
+                    rows=now.rows if now else 0,
                 )
-                yield check
 
     @staticmethod
     def _is_of(gate: spec.Gate, old: LoggedCheck) -> bool:
-        was_judged = old.status != "skipped" and old.value is not None and not old.is_pooled
+        was_judged = old.value is not None and not old.is_pooled
         return (
             was_judged
             and set(old.slice or ()) == set(gate.slice_columns)
@@ -166,6 +214,26 @@ class Lifetime:
             )
             for release in self.history.releases[-_DRAWN_RELEASES:]
         ]
+
+
+def _slice_values(key: SliceKey) -> object:
+    return identity(dict(sorted(key.items())))
+
+
+def _digest(dataset: Dataset) -> str | None:
+    """Polars may hash otherwise in its next release, which only makes the test set look changed."""
+    examples, ids = dataset.examples, dataset.examples.namer.ids
+    if dataset.is_merged:
+        return None
+    arrays = [
+        each for each in (examples.truth, examples.rows.weight, examples.rows.count) if each is not None
+    ]
+    columns = [
+        *([pl.int_range(examples.rows.length, eager=True)] if ids is None else ids),
+        *map(pl.Series, arrays),
+    ]
+    hashes = pl.DataFrame({str(place): column for place, column in enumerate(columns)}).hash_rows()
+    return f"{hashes.to_numpy().sum():016x}"
 
 
 def _true_classes(dataset: Dataset) -> list[str]:

@@ -44,6 +44,7 @@ class Project(NamedTuple):
     #: These two are for finding plugins without pytest: its `pythonpath`, and the modules that `-p` names.
     pythonpath: Sequence[str] = ()
     plugins: Sequence[str] = ()
+    addopts: Sequence[str] = ()
 
     @classmethod
     def around(cls, paths: Iterable[Path], start: Path) -> "Project":
@@ -77,6 +78,7 @@ class Project(NamedTuple):
             testpaths=_words(settings.get("testpaths", [])),
             pythonpath=_words(settings.get("pythonpath", [])),
             plugins=_values_of("-p", [*_words(settings.get("addopts", [])), *added]),
+            addopts=_words(settings.get("addopts", [])),
         )
 
     def unconfigured(self) -> "Project":

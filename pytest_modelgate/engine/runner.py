@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from .. import data, spec
+from ..data.dataset import Released
 from ..data.fingerprints import Watch, fingerprints, locations, model_files
 from ..data.sources import location
 from ..errors import ModelgateError
@@ -115,7 +116,6 @@ class Runner:
         check_variables_matter(gates, dataset)
         if lifetime:
             loaded.lifetime, loaded.lineage = lifetime, lifetime.check(dataset, self.wait_for_hashes(loaded))
-            dataset.follow(lifetime.history.changes)
             card.releases = lifetime.past_releases()
         card.turnover = dataset.turnover
         if not is_recorded:
@@ -132,7 +132,7 @@ class Runner:
                 document = other.document
                 evaluation = Evaluation(load_dataset(document, other.folder, {}, document.gates, True), True)
                 if document.releases:
-                    evaluation.dataset.follow(other.history().changes)
+                    evaluation.dataset.follow(Released(other.history().steps))
                 evaluation.gates = evaluation.share_confidence(other.parsed.gates, document.joint_confidence)
                 yield evaluation
 
@@ -225,7 +225,8 @@ class Runner:
         with self._working_on(f"judging {gate.name}"):
             checks = evaluation.checks(gate)
         if lifetime := loaded.lifetime:
-            checks = [*checks, *lifetime.vanished_slices(gate, checks)]
+            set_keys(checks, gate.keys)
+            checks = lifetime.amended(gate, checks)
         self._record_inputs(loaded)
         self._add(checks, loaded.identity.name, gate.keys)
         if lifetime and loaded.lineage and is_first:

@@ -74,9 +74,10 @@ def run_gates(
                 "base compares gate files as they are saved, so nothing in them can be replaced"
             )
         from .base import base_gates, describe_base
+        from .succession import Scope
 
         running = {file: _valid(models) for file, (_, models) in zip(files, read, strict=True)}
-        for each in base_gates(base, allow_loosening, running, project, coverage.scope):
+        for each in base_gates(base, allow_loosening, running, project, Scope(coverage.scope)):
             bases[each.today].append(each)
         coverage.base = describe_base(base, allow_loosening, project)
     elif not read:

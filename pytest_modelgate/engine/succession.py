@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import ModelgateError
 from ..spec import gate_name
 from .gate_files import Gates
 from .neighbours import identify
-from .project import CONFIG_NAMES, Project
+from .project import CONFIG_NAMES, Project, normal
 from .revision import Revision
 from .search import is_behind, is_gate_name
 
@@ -17,8 +18,17 @@ from .search import is_behind, is_gate_name
 _ALIKE = 0.3
 
 
-def earlier_gate_files(revision: Revision, project: Project, scope: Collection[Path]) -> dict[Path, bool]:
-    """The revision's gate files, each with whether a run over the folders `scope` would have collected it."""
+class Scope(NamedTuple):
+    """What a run was pointed at."""
+
+    #: Those in which it runs every gate file.
+    folders: Collection[Path]
+    #: The paths that pytest's `addopts` gave it, if the command itself gave none.
+    from_addopts: Collection[Path] = ()
+
+
+def earlier_gate_files(revision: Revision, project: Project, scope: Scope) -> dict[Path, bool]:
+    """The revision's gate files, each with whether the same command would have collected it."""
     names = [
         name
         for name in revision.blobs
@@ -27,14 +37,15 @@ def earlier_gate_files(revision: Revision, project: Project, scope: Collection[P
     files = [revision.top / name for name in names]
     configs = {file for file in files if file.name in CONFIG_NAMES}
     own = _project_then(revision, project, configs)
-    listed = {file: bool(scope) for file in own.listed}
+    folders = scope.folders if own is project else _folders_then(scope, own)
+    listed = {file: bool(folders) for file in own.listed}
     for config in configs:
         # A broken configuration is the business of its own project.
         with suppress(ModelgateError):
             if b"modelgate" in revision.read(config) and (
                 other := Project.configured_by(config, project.start, revision.read)
             ):
-                listed = dict.fromkeys(other.listed, any(map(config.is_relative_to, scope))) | listed
+                listed = dict.fromkeys(other.listed, any(map(config.is_relative_to, folders))) | listed
 
     def is_entered(file: Path, folder: Path) -> bool:
         is_test_path = any(
@@ -47,13 +58,20 @@ def earlier_gate_files(revision: Revision, project: Project, scope: Collection[P
         )
 
     found = {
-        file: any(is_entered(file, folder) for folder in scope)
+        file: any(is_entered(file, folder) for folder in folders)
         for file in files
-        if is_gate_name(file.name) and any(is_entered(file, folder) for folder in (revision.top, *scope))
+        if is_gate_name(file.name) and any(is_entered(file, folder) for folder in (revision.top, *folders))
     }
     return found | {
         file: is_due or found.get(file, False) for file, is_due in listed.items() if revision.has(file)
     }
+
+
+def _folders_then(scope: Scope, then: Project) -> list[Path]:
+    """A path that a change adds to `addopts`, or takes from it, narrows the run."""
+    written = [normal(then.start / word) for word in then.addopts if not word.startswith("-")]
+    was_whole = scope.from_addopts and set(written).isdisjoint(scope.from_addopts)
+    return [*scope.folders, *(written if scope.from_addopts else ()), *([then.start] if was_whole else ())]
 
 
 def _project_then(revision: Revision, project: Project, configs: Collection[Path]) -> Project:
@@ -77,24 +95,54 @@ def same_models(old: Gates, today: Sequence[Gates]) -> list[Gates]:
         identify(f"{place}", each.model, each.document, each.folder)
         for place, each in enumerate([old, *today])
     )
-    where = old.document.sources["predictions"].where
     return [
         gates
         for gates, other in zip(today, others, strict=True)
         if (own.is_named and own.name == other.name)
         or (own.model and own.model == other.model)
-        or (own.predictions == other.predictions and where == gates.document.sources["predictions"].where)
+        or has_same_rows(old, gates)
     ]
 
 
-def moves(lost: Sequence[Gates], new: Sequence[Gates]) -> dict[Gates, Gates]:
+def has_same_rows(one: Gates, other: Gates) -> bool:
+    """Whether they take their predictions from the same rows of the same place."""
+
+    def rows(gates: Gates) -> object:
+        source = gates.document.sources["predictions"]
+        return (
+            source.fixture or (source.path and normal(gates.folder / source.path)),
+            source.where,
+            source.records,
+        )
+
+    return rows(one) == rows(other)
+
+
+def may_succeed(old: Gates, new: Gates) -> bool:
+    """Another value of the same variable is another model, whatever else the two share."""
+    variables = old.tree.variables
+    return all(variables.get(key, value) == value for key, value in new.tree.variables.items())
+
+
+def moves(lost: Sequence[Gates], new: Sequence[Gates], revision: Revision) -> dict[Gates, Gates]:
     """Pairs that are alike, the most alike first, as git finds renamed files."""
+
+    def has_moved(old: Gates, gates: Gates) -> bool:
+        """Two names are two models, unless git shows that the predictions have moved along."""
+        was, now = (
+            normal(each.folder / (each.document.sources["predictions"].path or "")) for each in (old, gates)
+        )
+        return (
+            was.name == now.name and not was.exists() and revision.tracks(was) and revision.is_moved(was, now)
+        )
+
     facts = {gates: set(_facts(gates)) for gates in (*lost, *new)}
     likeness = {
         (old, gates): len(facts[old] & facts[gates]) / len(facts[old] | facts[gates])
         for old in lost
         for gates in new
-        if old.tree.variables == gates.tree.variables and None in (old.document.name, gates.document.name)
+        if old.tree.variables == gates.tree.variables
+        and (None in (old.document.name, gates.document.name) or has_moved(old, gates))
     }
     pairs: dict[Gates, Gates] = {}
     taken: set[Gates] = set()

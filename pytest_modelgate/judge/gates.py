@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
 
 from ..data import Dataset
 from ..errors import ModelgateError
 from ..record import BLOCKING, Check
-from ..spec import Gate, Placed
+from ..spec import Document, Gate, Placed
 from ..stats import Undefined
 from . import messages
 from .decision import Claim, check_both_sides, check_not_percent, claims_of, decide, is_waived
@@ -92,6 +93,7 @@ class Judging:
             title = messages.title(judged.check)
             if self.has_nothing_to_judge:
                 judged.check.message = f"{title} was not compared, as there is no baseline"
+                self._measure_for_log(judged.check, target)
             elif target in self.selection.too_small:
                 judged.check.message = f"{title} {self.selection.too_small[target]}"
             else:
@@ -111,6 +113,14 @@ class Judging:
         if {check.status for check in disparities} == {"skipped"} and not self._has_slice_limits:
             raise ModelgateError(f"{disparities[0].message}, {_MORE_ROWS}")
         yield from map(Judged, disparities)
+
+    def _measure_for_log(self, check: Check, target: CheckTarget) -> None:
+        """Later releases are held to the first one's value."""
+        inputs, gate = self.dataset.inputs, self.gate
+        is_own = gate.limits_change and gate.of == "predictions" and target not in self.selection.too_small
+        if is_own and isinstance(inputs, Document) and inputs.releases:
+            with suppress(Undefined):
+                check.value = self._read(target).value
 
     def _nothing_to_judge(self) -> ModelgateError:
         plan = self.plan

@@ -42,7 +42,7 @@ class Measurement:
 
     @cached_property
     def earlier_decline(self) -> float:
-        return self.plan.earlier_decline(self.target)
+        return self.plan.earlier_decline(self.target, self.reference)
 
     def allowed_changes(self, gate: Gate) -> Allowed:
         return allowed_changes(gate, self.plan.metric, self.reference, self.earlier_decline)

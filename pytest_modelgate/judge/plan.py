@@ -9,6 +9,7 @@ import numpy as np
 
 from ..data import Dataset, Outputs, Partition, SliceKey, View, identity
 from ..data.columns import holders_of
+from ..data.dataset import Step
 from ..errors import ModelgateError
 from ..spec import Gate, Measure, describe_parameters, describe_where, flow
 from ..stats import MetricArgs, Sample
@@ -40,7 +41,7 @@ class Plan:
     def __init__(
         self, dataset: Dataset, keys: Measure, of: str = "predictions", against: str | None = None
     ) -> None:
-        self._changes = dataset.released_changes
+        self._released = dataset.released
         dataset = dataset.grouped_for(keys)
         self.dataset, self.keys, self.of, self.against = dataset, keys, of, against
         self.metric = dataset.metric_of(keys)
@@ -261,13 +262,15 @@ class Plan:
             return replace(args, before=other)
         return args if class_ == args.class_ else replace(args, class_=class_, classes=None)
 
-    def earlier_decline(self, target: CheckTarget) -> float:
-        """How far the last release lies behind the best one, by the sum of each release's change."""
+    def earlier_decline(self, target: CheckTarget, reference: float) -> float:
+        """How far the baseline lies behind the best release, by the sum of each release's change."""
         if not isinstance(self.keys, Gate) or self.keys.max_decline is None:
             return 0.0
+        key = check_key(self.keys, target.key, self.class_name(target))
+        drift = Step(reference - self._released.values.get(key, reference))
         sign, decline = 1 if self.metric.direction == "higher" else -1, 0.0
-        for change in self._changes.get(check_key(self.keys, target.key, self.class_name(target)), ()):
-            decline = max(0.0, decline - sign * change)
+        for change, forgiven_below in (*self._released.steps.get(key, ()), drift):
+            decline = 0.0 if self.keys.max_decline < forgiven_below else max(0.0, decline - sign * change)
         return decline
 
     def class_name(self, target: CheckTarget) -> str | None:

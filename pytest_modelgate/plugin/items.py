@@ -261,11 +261,21 @@ def add_base_items(
 ) -> list[GateItem]:
     """Put a test for each model that differs from the base after that model's gates. Returns those tests."""
     from ..engine.base import base_gates
+    from ..engine.succession import Scope
+
+    config = session.config
+    is_unasked = config.args_source == pytest.Config.ArgsSource.ARGS and set(config.args).isdisjoint(
+        map(str, config.invocation_params.args)
+    )
+    start = config.invocation_params.dir
+    from_addopts = [
+        normal(start / each) for each in config.args if is_unasked and each in config.getini("addopts")
+    ]
 
     running = {path: collector.models for path, collector in collectors.items()}
     lasts = {(item.path, item.model): item for item in items if isinstance(item, GateItem)}
     after: dict[pytest.Item | None, list[GateItem]] = defaultdict(list)
-    for each in base_gates(*base, running, project_of(session.config), scope):
+    for each in base_gates(*base, running, project_of(config), Scope(scope, from_addopts)):
         collector = collectors.get(each.file) or GateCollector.from_parent(session, path=each.file)
         after[lasts.get((each.file, each.model))] += collector.base_items(each)
     items[:] = [*(each for item in items for each in (item, *after.get(item, ()))), *after.get(None, ())]

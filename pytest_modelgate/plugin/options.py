@@ -60,7 +60,7 @@ def base_of(config: pytest.Config) -> tuple[str, bool] | None:
 
 def check_loosening_is_asked_for(config: pytest.Config) -> None:
     """In pytest's configuration file, a change could allow its own loosening."""
-    if config.getoption("modelgate_allow_loosening") and _ALLOW not in _words(config):
+    if config.getoption("modelgate_allow_loosening") and _ALLOW not in config.invocation_params.args:
         raise pytest.UsageError(f"{_ALLOW} counts only on the command line: remove it from addopts")
 
 

@@ -36,6 +36,8 @@ class Lineage(RecordStruct):
     rows: int
     #: Those that have true rows.
     classes: list[str] = []
+    #: Equal for the same ids, truth and weights, in any order. None on a cluster.
+    digest: str | None = None
 
 
 class RecordedInputs(RecordStruct):

@@ -53,7 +53,9 @@ class Entry:
         series = last.series if last else first.name
         while not last and series in taken:
             series += "+"
-        assert first.inputs.lineage
+        lineage = first.inputs.lineage
+        assert lineage
+        before = last.values_on(lineage.digest) if last else {}
         return Release(
             LOG_FORMAT,
             len(self.history.releases) + 1,
@@ -61,10 +63,10 @@ class Entry:
             first.name,
             datetime.now(UTC).replace(microsecond=0),
             self._run_id,
-            LoggedTestSet(first.inputs.lineage.rows, first.inputs.lineage.classes, card.turnover),
+            LoggedTestSet(lineage.rows, lineage.classes, card.turnover, lineage.digest),
             {file: _public(without_blanks(document)) for file, document in documents.items()},
             [
-                _logged(check)
+                _logged(check, before)
                 for check in self.run.checks
                 if check.model in names and check.key and not check.revision
             ],
@@ -111,17 +113,28 @@ def content_sha256(fingerprint: Fingerprint) -> str | None:
     return next(iter(files.values()), None)
 
 
-def _logged(check: Check) -> LoggedCheck:
+def _logged(check: Check, before: Mapping[str, float]) -> LoggedCheck:
+    """`before` are the last release's values on the same test set, which are surer than a baseline scored anew."""
+    change = check.change if (check.of, check.against) == ("predictions", "baseline") else None
+    if (
+        change is not None
+        and check.value is not None
+        and check.key in before
+        and check.shared_rows in (None, check.rows)
+    ):
+        change = check.value - before[check.key or ""]
     return LoggedCheck(
         check.key or "",
         check.gate,
         check.subject or check.gate,
         check.status,
         check.value,
-        check.change if (check.of, check.against) == ("predictions", "baseline") else None,
+        change,
         check.class_,
         check.slice,
         bool(check.pooled),
+        check.rows,
+        check.limits,
         check.missed,
         check.waiver,
     )

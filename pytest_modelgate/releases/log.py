@@ -2,8 +2,9 @@
 
 import codecs
 import hashlib
+import math
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -14,6 +15,7 @@ import msgspec
 from msgspec import field
 
 from .. import spec
+from ..data.dataset import Step
 from ..errors import ModelgateError
 from ..files import relative, replacing, sha256, stamp
 from ..record import Loosening, Status, Waiver
@@ -36,6 +38,8 @@ class LoggedCheck(RecordStruct):
     class_: str | None = field(name="class", default=None)
     slice: dict[str, str | None] | None = None
     is_pooled: bool = False
+    rows: int | None = None
+    limits: dict[str, float] = {}
     missed: list[str] = []
     waiver: Waiver | None = None
 
@@ -51,6 +55,8 @@ class LoggedTestSet(RecordStruct):
     rows: int
     classes: list[str] = []
     turnover: Turnover | None = None
+    #: As in `Lineage`.
+    digest: str | None = None
 
 
 class Release(RecordStruct):
@@ -79,6 +85,15 @@ class Release(RecordStruct):
     baseline: LoggedBaseline | None = None
     loosened: list[Loosening] = []
 
+    def values_on(self, digest: str | None) -> dict[str, float]:
+        """If that is its test set, its values by key. Not those of slices, whose rows may have been regrouped."""
+        checks = self.checks if digest and digest == self.test_set.digest else []
+        return {check.key: check.value for check in checks if check.slice is None and check.value is not None}
+
+    @property
+    def is_named(self) -> bool:
+        return any("name" in keys for keys in self.gates.values())
+
 
 class _LogVersion(msgspec.Struct):
     format: int
@@ -101,18 +116,17 @@ class History:
         return hashlib.sha256(msgspec.json.encode(self.releases)).hexdigest()
 
     @cached_property
-    def changes(self) -> dict[str, list[float]]:
-        """By each check's key, its changes since the last release at which a waiver forgave its decline."""
-        chains: dict[str, list[float]] = {}
+    def steps(self) -> dict[str, list[Step]]:
+        """By each check's key, what the releases added to its decline."""
+        steps: dict[str, list[Step]] = defaultdict(list)
         for release in self.releases:
-            for key, change in {
-                each.key: each.change for each in release.checks if each.change is not None
-            }.items():
-                chains.setdefault(key, []).append(change)
+            compared = defaultdict(list)
             for check in release.checks:
-                if check.status == "waived" and "max_decline" in check.missed:
-                    chains[check.key] = []
-        return chains
+                if check.change is not None:
+                    compared[check.key].append(check)
+            for key, checks in compared.items():
+                steps[key].append(Step(checks[0].change or 0.0, _forgiven_below(checks)))
+        return steps
 
     @property
     def unfinished(self) -> Path | None:
@@ -122,6 +136,16 @@ class History:
         waiting = next_baseline(self.log.parent / self.last.baseline.path)
         is_ours = waiting.is_file() and sha256(waiting) == self.last.baseline.sha256
         return waiting if is_ours else None
+
+
+def _forgiven_below(checks: list[LoggedCheck]) -> float:
+    """A waiver of one gate's `max_decline` forgives nothing to a wider one that was in force beside it."""
+    limited = [check for check in checks if "max_decline" in check.limits]
+    if not any(check.status == "waived" and "max_decline" in check.missed for check in limited):
+        return 0.0
+    return min(
+        (check.limits["max_decline"] for check in limited if check.status != "waived"), default=math.inf
+    )
 
 
 def next_baseline(baseline: Path) -> Path:
@@ -146,7 +170,10 @@ def history_of(document: spec.Document, gate_file: Path, name: str, variables: d
             if own_file in each.gates or not any((log.parent / file).exists() for file in each.gates)
         ]
         found = [each for each in free if each.model == name] or [
-            each for each in free if each.variables == variables
+            each
+            for each in free
+            if each.variables == variables
+            and (own_file in each.gates or not (document.name and each.is_named))
         ]
     series = (
         found[0].series

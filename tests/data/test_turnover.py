@@ -208,3 +208,27 @@ def test_a_truth_apart_and_a_study(run):
         -0.25,
         "baseline",
     )
+
+
+def test_a_changed_count_is_rows_added(run):
+    files = {
+        name: f"id,y_true,y_pred,n\n1,1,1,{count}\n2,0,1,10\n"
+        for name, count in (("b.csv", 10), ("p.csv", 12))
+    }
+    for share, status in ((0.1, "passed"), (0.09, "error")):
+        own = compared(
+            "metric: accuracy, max_regression: 0", test_set=f"{{max_added: {share}}}", columns="{count: n}"
+        )
+        assert run(own, files).statuses == [status]
+
+
+def test_row_numbers_of_a_rolling_window_are_not_taken_for_corrections(run):
+    old, new = (
+        "id,y_true,y_pred\n" + "".join(f"{i},{i + start},{i}\n" for i in range(50)) for start in (0, 5)
+    )
+    refusal = run(
+        compared("metric: mae, max_regression: 0", task="regression", test_set="{}"),
+        {"b.csv": old, "p.csv": new},
+    ).refusal
+    assert "the same id may stand for another row" in refusal
+    assert "raise" not in refusal

@@ -393,3 +393,77 @@ def test_no_edit_passes_a_model_that_the_base_blocks(commit, write, pytester):
                 ), document
         (pytester.path / name).unlink()
     assert passed_alone > 15
+
+
+@pytest.mark.parametrize("values", ["de", "de, it"])
+def test_a_test_set_of_the_same_model_cannot_be_dropped(run, commit, values):
+    def each(values):
+        return gates(FLOOR, predictions="$c.csv", for_each=f"{{c: [{values}]}}", model="m.bin")
+
+    commit({"modelgate.yaml": each("de, es"), "de.csv": GOOD, "it.csv": GOOD, "es.csv": HURT, "m.bin": "1"})
+    assert "modelgate.yaml[es] has gates at main, and is gone" in run(each(values), {}, BASE).output
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ("", "a", "failed"),
+        ("a b", "a", "failed"),
+        ("-v --cov b", "a/modelgate.yaml", "failed"),
+        ("a", "a -v", "passed"),
+    ],
+)
+def test_a_path_in_addopts_narrows_nothing(run, commit, before, after, expected):
+    files = {"a/modelgate.yaml": STRICT, "b/modelgate.yaml": STRICT, "a/p.csv": GOOD, "b/p.csv": HURT}
+    commit({**files, "pytest.ini": f"[pytest]\naddopts = {before}"})
+    assert verdict(run(None, {"pytest.ini": f"[pytest]\naddopts = {after}"}, BASE)) == expected
+
+
+def test_predictions_cannot_be_narrowed_to_some_of_their_files(run, commit):
+    commit({"modelgate.yaml": gates(FLOOR, predictions="p/*.csv"), "p/de.csv": GOOD, "p/es.csv": HURT})
+    outcome = run(gates(FLOOR, predictions="p/de.csv"), {}, BASE)
+    assert (verdict(outcome), loosened(outcome)) == ("failed", [(None, "predictions", "p/*.csv", "p/de.csv")])
+
+
+def test_another_models_predictions_are_listed(run, commit):
+    own = gates(FLOOR, model="m.bin")
+    commit(
+        {
+            "a/modelgate.yaml": own,
+            "b/modelgate.yaml": own,
+            "a/p.csv": HURT,
+            "b/p.csv": GOOD,
+            "a/m.bin": "a",
+            "b/m.bin": "b",
+        }
+    )
+    outcome = run(None, {"a/modelgate.yaml": own.replace("p.csv", "../b/p.csv")}, BASE)
+    assert loosened(outcome) == [(None, "predictions", "p.csv", "../b/p.csv")]
+
+
+def test_a_name_keeps_its_gates(run, commit):
+    def stages(weak, strict):
+        return {
+            "a.modelgate.yaml": gates(ROWS, name=weak),
+            "b.modelgate.yaml": gates(FLOOR, ROWS, name=strict),
+        }
+
+    commit({**stages("staging", "churn"), "p.csv": GOOD})
+    assert loosened(run(None, stages("churn", "other"), BASE)) == [("floor", None, "min 0.9", None)]
+
+
+def test_a_model_is_renamed_with_its_folder_and_split_across_folders(run, commit, pytester):
+    commit({"a/modelgate.yaml": gates(FLOOR, ROWS, name="a"), "a/p.csv": GOOD})
+    (pytester.path / "a").rename(pytester.path / "b")
+    files = {"b/modelgate.yaml": gates(FLOOR, ROWS, name="b")}
+    assert verdict(run(None, files, BASE)) == "passed"
+    commit()
+    outcome = run(
+        None,
+        {
+            "b/modelgate.yaml": gates(ROWS, name="b"),
+            "c/modelgate.yaml": gates(FLOOR, predictions="../b/p.csv"),
+        },
+        BASE,
+    )
+    assert (verdict(outcome), loosened(outcome)) == ("passed", [])

@@ -64,7 +64,11 @@ def test_a_line_says_what_was_released_and_holds_no_rows(release, log, commit, m
         "churn",
         "release-bot",
     )
-    assert (len(second["commit"]), second["test_set"]) == (40, {"rows": 100, "classes": ["1"]})
+    assert (len(second["commit"]), second["test_set"]["rows"], second["test_set"]["classes"]) == (
+        40,
+        100,
+        ["1"],
+    )
     assert second["sha256"]["model"] != first["sha256"]["model"]
     assert second["gates"]["modelgate.yaml"]["gates"][1] == {"metric": "recall", "max_decline": 0.025}
     assert (second["checks"][1]["value"], second["checks"][1]["change"]) == pytest.approx((0.98, -0.02))
@@ -231,9 +235,17 @@ def test_a_vanished_class(release, run):
 
 def test_a_new_model_with_the_old_predictions(release, run, pytester):
     release(
-        {"modelgate.yaml": gates(ROWS, model="m.bin", **LOGGED), "p.csv": table(1), "m.bin": "1"}, first=True
+        {
+            "modelgate.yaml": gates(ROWS, model="m.bin", test_set="{max_removed: 0.1}", **LOGGED),
+            "p.csv": table(1),
+            "m.bin": "1",
+        },
+        first=True,
     )
-    assert "m.bin is a new model, but p.csv has" in run(None, {"m.bin": "2", "p.csv": table(1) + "\n"}).output
+    assert (
+        "m.bin is a new model, but p.csv has"
+        in run(None, {"m.bin": "2", "p.csv": table(1, range(3, 100))}).output
+    )
     os.utime(pytester.path / "p.csv", (0, time.time() - 7200))
     assert "p.csv is stale: m.bin is a new model" in run().refusal
     assert run(None, {"m.bin": "1"}).statuses == ["passed"]
@@ -243,7 +255,45 @@ def test_an_older_baseline_is_not_taken_for_the_last(release, run, pytester):
     release({"modelgate.yaml": gates(ROWS, DECLINE, **LOGGED), "p.csv": table(9)}, first=True)
     old = (pytester.path / "b.csv").read_text()
     release({"p.csv": table()})
-    assert "still the one that release 2 replaced" in run(None, {"b.csv": old}).refusal
+    release({"p.csv": table(1)})
+    assert "the one that release 2 replaced" in run(None, {"b.csv": old}).refusal
+
+
+def test_a_baseline_scored_anew_is_held_to_the_logged_value(release, run):
+    release({"modelgate.yaml": gates(ROWS, DECLINE, **LOGGED), "p.csv": table(10)}, first=True)
+    assert "was 0.9 for release 1" in run(None, {"p.csv": table(30), "b.csv": table(30)}).checks[1]["message"]
+    release({"p.csv": table(12), "b.csv": table(12)})
+    outcome = run(None, {"p.csv": table(13), "b.csv": table(13)})
+    assert (outcome.statuses[1], outcome.checks[1]["decline"]) == ("failed", pytest.approx(0.03))
+    assert "scored anew" in outcome.output
+
+
+def test_a_waiver_forgives_no_wider_gate(release, run):
+    own = gates(
+        ROWS,
+        DECLINE + ", waive: {until: 2999-01-01, reason: no}",
+        "metric: recall, max_decline: 0.05",
+        **LOGGED,
+    )
+    release({"modelgate.yaml": own, "p.csv": table()}, first=True)
+    release({"p.csv": table(4)})
+    assert run(None, {"p.csv": table(6)}).statuses == ["passed", "passed", "failed"]
+
+
+def test_a_slice_that_shrinks_under_min_rows(release, run):
+    own = gates("metric: recall, by: region, min: 0.9, min_rows: 30", **LOGGED)
+    release({"modelgate.yaml": own, "p.csv": table()}, first=True)
+    assert (
+        "region=n has too few rows to be judged"
+        in run(None, {"p.csv": table(regions="nssss")}).checks[-1]["message"]
+    )
+
+
+def test_a_new_model_does_not_inherit_a_retired_one(release, run, pytester):
+    release({"a.modelgate.yaml": gates(ROWS, DECLINE, name="churn", **LOGGED), "p.csv": table()}, first=True)
+    (pytester.path / "a.modelgate.yaml").unlink()
+    own = gates(ROWS, DECLINE, name="fraud", baseline="old.csv", releases="log.jsonl")
+    assert run(own, {"p.csv": table(rows=range(50))}, FIRST).statuses == ["passed", "skipped"]
 
 
 def test_a_promotion_is_no_loosening_but_a_cut_log_is(release, run, commit, pytester):

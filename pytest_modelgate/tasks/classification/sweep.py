@@ -58,7 +58,10 @@ def would_pass(judging: Judging, target: CheckTarget, check: Check, values: Arra
     passes = _meets_all(judging, values, allowed_values(judging.gate), check.value, check.interval)
     if check.reference is not None:
         allowed = allowed_changes(
-            judging.gate, judging.plan.metric, check.reference, judging.plan.earlier_decline(target)
+            judging.gate,
+            judging.plan.metric,
+            check.reference,
+            judging.plan.earlier_decline(target, check.reference),
         )
         passes &= _meets_all(judging, values - check.reference, allowed, check.change, check.change_interval)
     return passes
