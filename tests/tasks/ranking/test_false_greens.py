@@ -216,3 +216,16 @@ def test_keeping_the_top_rows_of_a_run_leaves_the_truth_whole(write):
 def test_files_that_cannot_be_judged(write, run, qrels, cause):
     write({"p.trec": run, "t.qrels": qrels})
     assert cause in refusal(**FILES)
+
+
+@pytest.mark.parametrize("baseline", ["b.trec", "b.jsonl"])
+def test_new_and_rejudged_queries_are_compared_only_within_test_set(write, baseline):
+    old = without(RUN, "q1", "q2")
+    write({"b.trec": trec_run(old), "b.jsonl": lines(records(QRELS | {"q5": {"new": 1}}, old))})
+    (check,) = checks(
+        NO_WORSE, **FILES, baseline=baseline, test_set={"max_added": 0.1, "max_relabelled": 0.1}
+    )
+    assert (check.status, check.rows, check.shared_rows, check.change) == ("passed", 40, 38, 0)
+    assert status(**FILES, baseline=baseline, test_set={"max_added": 0.01, "max_relabelled": 0.1}) == "error"
+    only_added = status(**FILES, baseline=baseline, test_set={"max_added": 0.1})
+    assert only_added == ("passed" if baseline == "b.trec" else "error")
