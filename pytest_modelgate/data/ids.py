@@ -5,6 +5,7 @@ import polars as pl
 
 from ..stats import Array
 from ..stats.arrays import code_type
+from ..stats.sorting import sort_with_rows
 from .spelling import tidy
 
 # Text that starts with a letter, ends in no space and is all ASCII has only one spelling.
@@ -42,10 +43,26 @@ def places(wanted: pl.DataFrame, among: pl.DataFrame) -> Array | None:
             own, other = own.cast(common), other.cast(common)
         left[str(place)], right[str(place)] = own, other
     first, second = pl.DataFrame(left), pl.DataFrame(right)
-    if first.equals(second):
+    if first.head().equals(second.head()) and first.equals(second):
         return None
+    if all(dtype.is_integer() for dtype in first.dtypes):
+        return _joined(first, second)
+    # Text is slow to join. Sorted by their hashes, equal ids come in the same order.
+    (hashes, rows), (other_hashes, other_rows) = (
+        sort_with_rows(each.hash_rows().to_numpy()) for each in (first, second)
+    )
+    if not np.array_equal(hashes, other_hashes) or (hashes[1:] == hashes[:-1]).any():
+        return _joined(first, second)
+    found = np.empty(first.height, other_rows.dtype)
+    found[rows] = other_rows
+    return found
+
+
+def _joined(first: pl.DataFrame, second: pl.DataFrame) -> Array:
     # Scattering the matches is quicker than having the join keep their order.
-    joined = first.lazy().with_row_index("wanted").join(second.lazy().with_row_index("found"), on=list(left))
+    joined = (
+        first.lazy().with_row_index("wanted").join(second.lazy().with_row_index("found"), on=first.columns)
+    )
     matches = joined.select("wanted", "found").collect()
     found = np.full(first.height, -1, code_type(second.height))
     found[matches["wanted"].to_numpy()] = matches["found"].to_numpy()

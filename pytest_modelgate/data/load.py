@@ -4,10 +4,12 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from ..record.models import Turnover
 from ..spec import Gate, Inputs, Measure
 from ..stats import Array, RowWeights, find_task
+from ..stats.arrays import compact
 from ..stats.task import SHARED_ROLES
 from ..tables import open_table
 from ..text import number
@@ -176,13 +178,27 @@ def _examples(sources: list[SourceColumns], decoded: Decoded) -> Examples:
     )
     group = None
     if holder := holders.get("group"):
-        # Ranked as text, so that neither the order of the rows nor the format changes a group's number.
-        keys = holder.identifiers(holder.roles["group"].columns[0], "group")
-        distinct = keys.unique()
-        group = keys.replace_strict(distinct, distinct.cast(str).rank("ordinal").cast(int) - 1).to_numpy()
+        group = _ranks(holder.identifiers(holder.roles["group"].columns[0], "group"))
     length = sources[0].length
     truth = decoded.truth[sources[0]] if decoded.truth else np.broadcast_to(np.int8(0), length)
     return Examples(truth, RowWeights(length, count, weight, group), sources)
+
+
+def _ranks(keys: pl.Series) -> Array:
+    """From 0 and without gaps. Neither the order of the rows nor the format changes a key's rank."""
+    numbers = keys.cast(pl.Int64, strict=False) if keys.dtype == pl.String else keys
+    if keys.dtype == pl.String and not numbers.cast(pl.String).equals(keys):
+        numbers = keys
+    low, high = numbers.min(), numbers.max()
+    if isinstance(low, int) and isinstance(high, int) and 64 < high - low < 4 * len(keys):
+        return compact(
+            (numbers.cast(pl.Int128 if high >> 63 else pl.Int64) - low).cast(pl.UInt32).to_numpy(),
+            high - low + 1,
+        )[1]
+    distinct = numbers.unique().sort()
+    return numbers.replace_strict(
+        distinct, pl.int_range(len(distinct), dtype=pl.Int32, eager=True)
+    ).to_numpy()
 
 
 def _amounts(source: SourceColumns, role: str) -> Array:

@@ -14,8 +14,9 @@ from ..judge.plan import CheckTarget, Plan
 from ..record import Check
 from ..spec import CHANGE_LIMITS
 from ..stats import Array, Sample
+from ..stats.sorting import largest
 from ..text import counted, number, signed
-from .mistakes import largest, rows_with
+from .mistakes import rows_with
 
 _NAMED = 5
 

@@ -11,6 +11,7 @@ from ..judge.limits import Values
 from ..record.analysis import RowList
 from ..spec import Measure
 from ..stats import Array, MetricChoice, RowWeights, Sample
+from ..stats.sorting import largest
 from ..text import number, shorten
 
 _LISTED = 10
@@ -20,17 +21,6 @@ _LISTED_FEATURES = 10
 def rows_with(is_meant: Array, rows: RowWeights) -> Array:
     """Their places. A line with a count of zero stands for no row."""
     return np.flatnonzero(is_meant if rows.count is None else is_meant & (rows.count > 0))
-
-
-def largest(values: Array, most: int) -> Array:
-    """The places of the largest values, largest first, and earlier rows first among equals."""
-    if len(values) > most:
-        least = np.partition(values, -most)[-most]
-        places = np.flatnonzero(values > least)
-        places = np.append(places, np.flatnonzero(values == least)[: most - len(places)])
-    else:
-        places = np.arange(len(values))
-    return places[np.argsort(-values[places], kind="stable")]
 
 
 class Mistakes:
@@ -73,8 +63,14 @@ class Mistakes:
         return np.asarray(self.losses[rows], float) if gravity is None else gravity
 
     def wrong(self) -> RowList | None:
-        rows = rows_with(self.losses > 0, self.sample.rows)
-        return self._listed(rows, self._gravity(rows))
+        is_wrong, weights = self.losses > 0, self.sample.rows
+        if self.dataset.task.has_graded_errors and weights.count is None:
+            # Nearly every row is wrong by some amount, so they are not all picked out first.
+            rows = largest(np.asarray(self.losses, float), _LISTED)
+            rows = rows[is_wrong[rows]]
+        else:
+            rows = rows_with(is_wrong, weights)
+        return self._listed(rows, self._gravity(rows), weights.number(is_wrong))
 
     def changed(self, sign: int) -> RowList | None:
         """With 1 the rows that got worse, and with -1 those that got better."""
@@ -82,14 +78,18 @@ class Mistakes:
             return None
         rows = rows_with(sign * self.rise > 0, self.sample.rows)
         is_graded = self.dataset.task.has_graded_errors
-        return self._listed(rows, sign * (self.rise[rows] if is_graded else self._gravity(rows)))
+        return self._listed(
+            rows,
+            sign * (self.rise[rows] if is_graded else self._gravity(rows)),
+            self.sample.rows.take(rows).number(),
+        )
 
-    def _listed(self, rows: Array, gravity: Array) -> RowList | None:
+    def _listed(self, rows: Array, gravity: Array, total: int) -> RowList | None:
         if not len(rows):
             return None
         table = self._table(rows[largest(gravity, _LISTED)], self.dataset.inputs.features[:_LISTED_FEATURES])
         cells = [[_as_text(value) for value in row] for row in table.iter_rows()]
-        return RowList(self.sample.rows.take(rows).number(), table.columns, cells)
+        return RowList(total, table.columns, cells)
 
     def everything_wrong(self) -> pl.DataFrame:
         """Gravest first."""

@@ -1,7 +1,7 @@
 """Judging a gate: one check for each of its slices and classes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from .measurement import Judged, Measurement, Reader
 from .plan import CheckTarget, Plan
 from .power import detectable
 from .selection import Capacities, Selection, check_same_classes, vanished
+from .twins import first_twins
 
 _MORE_ROWS = "so nothing was checked. Add rows, or use judge: estimate"
 
@@ -37,6 +38,15 @@ def lacks_baseline(gate: Gate, dataset: Dataset) -> bool:
 def _measure(reader: Reader, target: CheckTarget) -> Measurement:
     check_same_classes(reader.plan, target)
     return reader.read(target)
+
+
+def _of_twin(
+    plan: Plan, twins: list[int] | None, measure: Callable[[CheckTarget], Measurement], target: CheckTarget
+) -> Measurement:
+    """The measurement may be that of another slice with the same tally."""
+    if twins and len(target.slices) == 1:
+        target = plan.target_at(twins[target.slices[0]], target.args.class_)
+    return measure(target)
 
 
 class Judging:
@@ -60,7 +70,9 @@ class Judging:
         )
         self.with_intervals = metric.has_interval and (with_intervals or gate.judge != "estimate")
         # Not a method, which `selection` would tie into a cycle that keeps every measurement's arrays alive.
-        self._read = cache(partial(_measure, Reader(self.plan)))
+        self._read = partial(
+            _of_twin, self.plan, first_twins(self.plan), cache(partial(_measure, Reader(self.plan)))
+        )
         self.selection = Selection(
             gate, self.plan, self._read if self._has_slice_limits else None, capacities or {}
         )
@@ -180,7 +192,11 @@ class Judging:
             if self.gate.by and not (self.gate.min_rows or self.plan.view.column):
                 check.details.append("min_rows skips the slices that are too small to judge")
             return
-        judged.measurement, check.value, check.interval = measurement, of_value.value, of_value.interval
+        judged.measurement, check.value, check.interval = (
+            measurement.at(target),
+            of_value.value,
+            of_value.interval,
+        )
         check.confidence = level if check.interval else None
         check.rounding = sum(measurement.rounding) or None
         if measurement.shared:

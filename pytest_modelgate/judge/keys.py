@@ -10,6 +10,8 @@ from ..record import Check
 from ..record.checks import is_disparity
 from ..spec import Condition, Gate, Measure, Values, as_list
 
+_MEASURE_KEYS = dict(zip(Measure.__struct_fields__, Measure.__struct_encode_fields__, strict=True))
+
 
 def set_keys(checks: Iterable[Check], gate: Gate) -> None:
     for check in checks:
@@ -30,7 +32,7 @@ def check_key(
 
 
 def _measure(gate: Gate) -> dict[str, Any]:
-    parts = {field.encode_name: getattr(gate, field.name) for field in msgspec.structs.fields(Measure)}
+    parts = {key: getattr(gate, field) for field, key in _MEASURE_KEYS.items()}
     return parts | {
         "of": gate.of,
         "better": None,

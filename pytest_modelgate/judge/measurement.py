@@ -1,6 +1,7 @@
 """One part, measured: its value, its change, and their noise."""
 
 import math
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -39,6 +40,14 @@ class Measurement:
         if self.shared:
             return self.shared.change
         return settled(self.value - self.reference, [0.0], self.size)
+
+    def at(self, target: CheckTarget) -> "Measurement":
+        """For a slice that measures the same, with all that has been worked out."""
+        if target is self.target:
+            return self
+        twin = copy(self)
+        twin.target = target
+        return twin
 
     @cached_property
     def earlier_decline(self) -> float:

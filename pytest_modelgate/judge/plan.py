@@ -67,9 +67,12 @@ class Plan:
     def _by_slice_and_class(self) -> dict[tuple[int, int | None], CheckTarget]:
         return {(target.slices[0], target.args.class_): target for target in self.targets}
 
+    def target_at(self, place: int, class_: int | None) -> CheckTarget:
+        return self._by_slice_and_class[place, class_]
+
     def counterpart(self, target: CheckTarget) -> CheckTarget:
         """This plan's part for the same slices and class as a part of a plan like it."""
-        return self.pool([self._by_slice_and_class[place, target.args.class_] for place in target.slices])
+        return self.pool([self.target_at(place, target.args.class_) for place in target.slices])
 
     def pool(self, targets: Sequence[CheckTarget]) -> CheckTarget:
         """Parts of one class as one."""

@@ -26,8 +26,14 @@ def totals(index: Array, size: int, values: Array | None = None) -> Array:
         ]
         return np.asarray(np.sum(counts, axis=0, dtype=np.float64))
     result = np.zeros(size)
-    for block in blocks(len(index), max(_BLOCK, 8 * size)):
-        result += np.bincount(index[block], None if values is None else values[block], size)
+    for block in blocks(len(index)):
+        if size > _BLOCK:
+            # A bincount for each block would be longer than the block, and one for all would widen every index.
+            np.add.at(
+                result, index[block], 1.0 if values is None else values[block].astype(float, copy=False)
+            )
+        else:
+            result += np.bincount(index[block], None if values is None else values[block], size)
     return result
 
 
@@ -70,7 +76,12 @@ def compact(key: Array, size: int) -> tuple[Array, Array]:
         return np.arange(size), key
     if size > 16 * len(key):
         return np.unique(key, return_inverse=True)
-    present = np.flatnonzero(totals(key, size))
+    is_present = np.zeros(size, bool)
+    for block in blocks(len(key)):
+        is_present[key[block]] = True
+    present = np.flatnonzero(is_present)
+    if len(present) == size:
+        return present, key
     place = np.zeros(size, code_type(len(present)))
     place[present] = np.arange(len(present))
     return present, recode(place, key)

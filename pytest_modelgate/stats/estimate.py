@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import ModelgateError
 from .arrays import Array
-from .influence import Influence, RowInfluence, moments_of
+from .influence import Influence, RowInfluence, row_moments
 from .intervals import Interval, Spread, UnpairedSpread
 from .weights import RowWeights
 
@@ -190,7 +190,7 @@ def ratio_of_totals(
     def noise() -> Noise:
         influence = RowInfluence(rows, terms - value * sizes, 0.0, 1 / total, basis=lambda: sizes / total)
         # Kish's effective sample size, as a row counts by its size.
-        size = 1 / moments_of(sizes / total, rows.power).second
+        size = 1 / row_moments(sizes / total, rows).second
         return Noise(influence, size, extremes(value))
 
     return Estimate(value, noise)

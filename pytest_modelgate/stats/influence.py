@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, blocks, dot
+from .arrays import Array, blocks, dot, pick
 from .weights import RowWeights
 
 
@@ -40,17 +40,28 @@ class Jackknife(NamedTuple):
     design_effect: float
 
 
-def moments_of(values: Array, power: Callable[[int], Array | None], centre: float = 0.0) -> Moments:
+def moments_of(values: Array, power: Callable[[int], Array | None]) -> Moments:
     """`power(k)` is the number of rows behind each value, times their weight to the power k."""
     factors = [power(exponent) for exponent in (2, 3, 4)]
     sums = [0.0] * 3
     for block in blocks(len(values)):
-        deviation = values[block] - centre
-        square = deviation * deviation
-        terms = (square, square * deviation, square * square)
+        square = values[block] * values[block]
+        terms = (square, square * values[block], square * square)
         for place, (term, factor) in enumerate(zip(terms, factors, strict=True)):
             sums[place] += float(term.sum()) if factor is None else dot(term, factor[block])
     return Moments(*sums)
+
+
+def row_moments(values: Array, rows: RowWeights, centre: float = 0.0) -> Moments:
+    """Of one value for each row. In blocks, so that no power of the weights is held whole."""
+
+    def of_block(block: slice) -> Moments:
+        deviation, count = values[block] - centre, pick(rows.count, block)
+        return moments_of(
+            deviation if rows.weight is None else deviation * rows.weight[block], lambda _: count
+        )
+
+    return Moments(*map(sum, zip((0.0, 0.0, 0.0), *map(of_block, blocks(len(values))), strict=True)))
 
 
 def left_out(influence: Array, leverage: Array) -> Array:
@@ -82,7 +93,7 @@ class Influence(ABC):
 
     def moments(self) -> Moments:
         """Over rows. Subclasses get the same from their tally where they can, without touching the rows."""
-        return moments_of(self.per_row(), self.rows.power)
+        return row_moments(self.per_row(), self.rows)
 
     def minus(self, other: "Influence") -> Moments:
         """The moments of the difference from another model's metric on the same rows."""
@@ -105,7 +116,7 @@ class Influence(ABC):
         rows = self.rows
         if self.basis:
             leverage = self.basis()
-            shares, of_rows = rows.by_group(leverage), moments_of(leverage, rows.power).second
+            shares, of_rows = rows.by_group(leverage), row_moments(leverage, rows).second
         else:
             shares, of_rows = rows.group_shares, 1 / rows.effective()
         design_effect = dot(shares, shares) / of_rows if of_rows else 1.0
@@ -128,10 +139,12 @@ class RowInfluence(Influence):
     def per_row(self) -> Array:
         if self.centre == 0 and self.scale == 1 and self.values.dtype != bool:
             return self.values
-        return (self.values - self.centre) * self.scale
+        influence = self.values - self.centre
+        influence *= self.scale
+        return influence
 
     def moments(self) -> Moments:
-        second, third, fourth = moments_of(self.values, self.rows.power, self.centre)
+        second, third, fourth = row_moments(self.values, self.rows, self.centre)
         return Moments(second * self.scale**2, third * self.scale**3, fourth * self.scale**4)
 
 

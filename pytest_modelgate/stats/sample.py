@@ -106,6 +106,10 @@ class Sample(ABC):
         swapped = replace(self, predicted=self.labels[rival])
         return np.asarray(np.subtract(swapped.losses, self.losses, dtype=float))
 
+    def row_kinds(self) -> tuple[Array, int] | None:
+        """A code for each example, and how many there are. No metric of the labels tells equal codes apart."""
+        return None
+
     def condensed(self) -> Self:
         """Fewer rows with the same truths and weights, on which a constant model measures the same."""
         return self

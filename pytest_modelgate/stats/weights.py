@@ -1,11 +1,11 @@
 """How much each row counts, and which rows belong together."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
-from .arrays import Array, combine, compact, dot, pick, totals
+from .arrays import Array, blocks, combine, compact, dot, pick, totals
 
 
 @dataclass(eq=False)
@@ -21,7 +21,8 @@ class RowWeights:
         """Each row's count times its weight to this power."""
         if self.weight is None or exponent == 0:
             return self.count
-        raised = self.weight if exponent == 1 else self.weight**exponent
+        # NumPy's own power is slow above 2.
+        raised = reduce(np.multiply, [self.weight] * exponent)
         return raised if self.count is None else raised * self.count
 
     @cached_property
@@ -64,7 +65,11 @@ class RowWeights:
         if kept is None:
             return self._effective
         mass = self.sum(kept)
-        return mass if self.weight is None or not mass else mass**2 / self.sum(self.weight * kept)
+        if self.weight is None or not mass:
+            return mass
+        return mass**2 / sum(
+            self.take(block).sum(self.weight[block] * kept[block]) for block in blocks(self.length)
+        )
 
     @cached_property
     def _effective(self) -> float:

@@ -1,7 +1,9 @@
 """Every row of a sliced gate is seen by some check, or is listed as too few to judge."""
 
+import numpy as np
 import pytest
 
+import pytest_modelgate
 from tests.tools import csv, gates
 
 SHOPS = {"1,1,big": 50, "1,0,a": 10, "1,0,b": 10, "1,1,c": 5, "1,0,c": 5}
@@ -118,3 +120,37 @@ def test_what_where_lists_and_then_empties_does_not_vanish(run, keys, listed, lo
 def test_too_many_classes_by_slices_are_refused(run):
     files = {"p.csv": csv("y_true,y_pred,shop", {f"{k},{k},{k}": 1 for k in range(300, 2300)})}
     assert "over the limit" in run(gates("metric: f1, average: macro, by: shop, min: 0.5"), files).refusal
+
+
+@pytest.mark.parametrize(
+    "gate",
+    [
+        {"metric": "recall", "per_class": True, "min": 0.6, "max_gap": 0.5},
+        {"metric": "accuracy", "max_regression": 0.05, "judge": "worst_case"},
+        {"metric": "accuracy", "min": 0.99, "judge": "best_case"},
+        {
+            "metric": "f1",
+            "average": "macro",
+            "against": "trivial",
+            "min_improvement": 0.2,
+            "judge": "worst_case",
+        },
+        {"metric": "flip_rate", "max": 0.3, "min_rows": 6},
+    ],
+)
+def test_slices_with_the_same_tally_get_the_checks_that_each_would_alone(monkeypatch, gate):
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=1_500)
+    new, old = (
+        {
+            "y_true": truth,
+            "y_pred": truth ^ (random.random(1_500) < 0.2),
+            "shop": np.arange(1_500) * 7 % 1_501 // 6,
+        }
+        for _ in range(2)
+    )
+    keys = {"predictions": new, "baseline": old, "columns": {"id": []}, "gates": [gate | {"by": "shop"}]}
+    together = pytest_modelgate.run(keys, analyse=False).checks
+    monkeypatch.setattr("pytest_modelgate.judge.gates.first_twins", lambda plan: None)
+    assert len(together) > 200
+    assert together == pytest_modelgate.run(keys, analyse=False).checks

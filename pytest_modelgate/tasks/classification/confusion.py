@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...stats.arrays import Array, combine, compact, recode, totals
+from ...stats.arrays import Array, blocks, combine, compact, recode, totals
 from ...stats.influence import Influence, Moments, moments_of
 from ...stats.weights import RowWeights
 
@@ -23,11 +23,18 @@ class Cells:
     def total(self, values: Array | None) -> Array:
         return totals(self.index, len(self.keys), values)
 
+    def _of_weights(self, exponent: int) -> Array:
+        """In blocks, so that no power of the weights is held whole."""
+        total = np.zeros(len(self.keys))
+        for block in blocks(self.rows.length, max(1 << 16, 8 * len(total))):
+            total += totals(self.index[block], len(total), self.rows.take(block).power(exponent))
+        return total
+
     def power(self, exponent: int) -> Array:
         if self.rows.weight is None:
             exponent = 0
         if exponent not in self._powers:
-            self._powers[exponent] = self.total(self.rows.power(exponent))
+            self._powers[exponent] = self._of_weights(exponent) if exponent else self.total(self.rows.count)
         return self._powers[exponent]
 
 

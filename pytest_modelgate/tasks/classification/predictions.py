@@ -9,7 +9,7 @@ import numpy as np
 
 from ...data.spelling import label_order
 from ...stats import Estimate, Metric, MetricArgs, RowWeights, Sample
-from ...stats.arrays import Array, blocks, by_columns, code_type, totals
+from ...stats.arrays import Array, blocks, by_columns, code_type, combine, totals
 from .averages import average
 from .confusion import Confusion
 from .sorted_scores import SortedScores
@@ -68,6 +68,12 @@ class ClassPredictions(Sample):
 
     def _per_class(self, amounts: Array | None) -> Array:
         return totals(self.truth, len(self.classes), amounts)
+
+    def row_kinds(self) -> tuple[Array, int] | None:
+        if self.is_multilabel or self.rows.mass is not None or self.rows.group is not None:
+            return None
+        classes = len(self.classes)
+        return combine(self.truth, classes, self.labels, classes + 1), classes * (classes + 1)
 
     def is_class(self, k: int) -> Array:
         return np.asarray(self.truth == k)

@@ -60,7 +60,7 @@ def _roc_auc(sample: ClassPredictions, args: MetricArgs) -> Estimate:
             of_negatives[tied + 1] += level_mass * tied_mass / np.maximum(between, 1e-300) / 2
         of_negatives -= value * positives
         of_negatives /= positives * negatives
-        sizes = ranked.effective()
+        sizes = ranked.effective
         of_rarer_side = partial(ranked.leverage, of_positives=sizes[0] <= sizes[1])
         # An unseen row is taken to be ranked by chance, which costs half of what the worst place would.
         return Noise(
@@ -147,7 +147,7 @@ def _counts(ranked: SortedScores, level: int) -> Array:
 
 def _size(ranked: SortedScores, ratio: Ratio, counts: Array) -> float:
     """The effective number of rows below the ratio's line."""
-    positives, negatives = ranked.effective()
+    positives, negatives = ranked.effective
     typical = ranked.positives.total / positives, ranked.negatives.total / (negatives or 1)
     return float(ratio.size(counts, counts * np.tile(typical, 2)))
 
@@ -187,7 +187,7 @@ def _ks(sample: ClassPredictions, args: MetricArgs) -> Estimate:
     value = max(float(gaps[level]), 0.0)
 
     def noise() -> Noise:
-        counts, sizes = _counts(ranked, level), ranked.effective()
+        counts, sizes = _counts(ranked, level), ranked.effective
         influence = RankInfluence.at_level(ranked, level, RECALL.gradient(counts) - FPR.gradient(counts))
         influence.basis = partial(ranked.leverage, of_positives=sizes[0] <= sizes[1])
         size = 1 / (1 / sizes[0] + 1 / sizes[1])

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ...data import LABELS, SCORES, Dataset
-from ...explain.mistakes import largest
 from ...record.analysis import Analysis, Classes, ClassRow, Curve, Histogram, Matrix, MixUp, Reliability
 from ...stats import Array, MetricArgs, Undefined
 from ...stats.arrays import distinct
+from ...stats.sorting import largest
 from .confusion import FN, FP, TP
 from .outputs import outputs_of, whole
 from .predictions import ClassPredictions

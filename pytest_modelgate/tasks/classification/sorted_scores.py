@@ -6,8 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...stats.arrays import Array, blocks, code_type, starts_of_runs
+from ...stats.arrays import Array, blocks, code_type, recode, starts_of_runs
 from ...stats.influence import Influence, Moments, moments_of
+from ...stats.sorting import sort_with_rows
 from ...stats.weights import RowWeights
 from .confusion import FN, FP, TN, TP
 
@@ -15,23 +16,32 @@ from .confusion import FN, FP, TN, TP
 class Side:
     """The scores of the positive rows, or of the negative ones, in rising order."""
 
-    def __init__(self, score: Array, kept: Array, mass: Array | None) -> None:
+    def __init__(self, score: Array, kept: Array, mass: Array | None, needs_order: bool) -> None:
         self._score, self._kept = score, kept
         self._mass_from: Array | None = None
-        if mass is None:
-            self.scores = score[kept]
+        self._order: Array | None = None
+        if mass is None and not needs_order:
+            self.scores = score.compress(kept)
             self.scores.sort()
         else:
-            self._kept = kept & (mass > 0)
-            self.scores = score[self.order]
-            self._mass_from = np.append(np.cumsum(mass[self.order][::-1])[::-1], 0.0)
+            self._kept = kept if mass is None else kept & (mass > 0)
+            self.scores, self._order = self._sorted()
+        if mass is not None:
+            self._mass_from = np.zeros(len(self.scores) + 1)
+            np.cumsum(recode(mass, self.order[::-1]), out=self._mass_from[-2::-1][: len(self.scores)])
         self.total = float(self.mass_from(np.array(0)))
 
-    @cached_property
+    def _sorted(self) -> tuple[Array, Array]:
+        rows = np.arange(len(self._score), dtype=code_type(len(self._score))).compress(self._kept)
+        scores, places = sort_with_rows(recode(self._score, rows))
+        return scores, recode(rows, places)
+
+    @property
     def order(self) -> Array:
         """The row behind each of `scores`."""
-        rows = np.flatnonzero(self._kept)
-        return rows[np.argsort(self._score[rows])].astype(code_type(len(self._score)))
+        if self._order is None:
+            _, self._order = self._sorted()
+        return self._order
 
     def mass_from(self, positions: Array) -> Array:
         """The mass of the rows at or after each position."""
@@ -48,8 +58,10 @@ class SortedScores:
 
     def __init__(self, rows: RowWeights, score: Array, is_positive: Array) -> None:
         self.rows, self.is_positive = rows, is_positive
-        self.positives = Side(score, is_positive, rows.mass)
-        self.negatives = Side(score, ~is_positive, rows.mass)
+        self.positives, self.negatives = (
+            Side(score, kept, rows.mass, needs_order=rows.group is not None)
+            for kept in (is_positive, ~is_positive)
+        )
         scores = self.positives.scores
         place = code_type(rows.length)
         #: For each level, how many positive and how many negative rows score below it.
@@ -89,6 +101,7 @@ class SortedScores:
     def _outcomes(self, found: Array, alarms: Array) -> Array:
         return np.stack([found, alarms, self.positives.total - found, self.negatives.total - alarms]).T
 
+    @cached_property
     def effective(self) -> tuple[float, float]:
         """The effective number of positive and of negative rows."""
         return self.rows.effective(self.is_positive), self.rows.effective(~self.is_positive)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...record.analysis import Fit, Histogram
 from ...stats import Array
-from ...stats.arrays import combine, totals
+from ...stats.arrays import blocks
 from .metrics import NumericPredictions
 
 _BINS = 24
@@ -14,17 +14,20 @@ _ROWS_FOR_EDGES = 100_000
 
 
 def fit(sample: NumericPredictions) -> Fit:
-    count, residuals = sample.rows.count, sample.residuals
-    edges, residual_edges = _edges(sample.truth, sample.labels), _edges(residuals)
-    true_bin = _bins(sample.truth, edges)
-    cell = combine(true_bin, _BINS, _bins(sample.labels, edges), _BINS)
-    cells = totals(cell, _BINS**2, count).reshape(_BINS, _BINS)
-    shares = totals(_bins(residuals, residual_edges), _BINS, count) / sample.rows.number()
-    rows = cells.sum(axis=1)
-    true, error, square = (
-        totals(true_bin, _BINS, values if count is None else values * count)[rows > 0] / rows[rows > 0]
-        for values in (sample.truth, residuals, sample.squared_errors)
-    )
+    # Some of the rows are enough to choose an axis.
+    some = sample.take(slice(None, None, 1 + sample.rows.length // _ROWS_FOR_EDGES))
+    edges, residual_edges = _edges(some.truth, some.labels), _edges(some.residuals)
+    cells, residual_rows, sums = np.zeros((_BINS, _BINS)), np.zeros(_BINS), np.zeros((3, _BINS))
+    for part in map(sample.take, blocks(sample.rows.length)):
+        count, residuals, true_bin = part.rows.count, part.residuals, _bins(part.truth, edges)
+        cells += np.bincount(true_bin * _BINS + _bins(part.labels, edges), count, _BINS**2).reshape(
+            cells.shape
+        )
+        residual_rows += np.bincount(_bins(residuals, residual_edges), count, _BINS)
+        for total, values in zip(sums, (part.truth, residuals, residuals**2), strict=True):
+            total += np.bincount(true_bin, values if count is None else values * count, _BINS)
+    rows, shares = cells.sum(axis=1), residual_rows / sample.rows.number()
+    true, error, square = sums[:, rows > 0] / rows[rows > 0]
     deviation = np.sqrt(np.maximum(square - error**2, 0))
     trend = zip(true.tolist(), error.tolist(), deviation.tolist(), strict=True)
     histogram = Histogram(residual_edges.tolist(), {"residuals": shares.round(5).tolist()})
@@ -32,8 +35,6 @@ def fit(sample: NumericPredictions) -> Fit:
 
 
 def _edges(*columns: Array) -> Array:
-    # Some of the rows are enough to choose an axis.
-    columns = tuple(column[:: 1 + len(column) // _ROWS_FOR_EDGES] for column in columns)
     tail = int(_TAIL * len(columns[0]))
     ends = [np.partition(column, place)[place] for column in columns for place in (tail, -tail - 1)]
     low, high = min(ends), max(ends)
@@ -44,4 +45,6 @@ def _edges(*columns: Array) -> Array:
 
 
 def _bins(values: Array, edges: Array) -> Array:
-    return np.asarray(((values - edges[0]) / (edges[1] - edges[0])).clip(0, _BINS - 1).astype(np.int8))
+    places = values - edges[0]
+    places /= edges[1] - edges[0]
+    return np.asarray(places.clip(0, _BINS - 1, out=places).astype(np.intp))

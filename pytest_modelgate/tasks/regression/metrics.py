@@ -8,12 +8,13 @@ from typing import Self
 
 import numpy as np
 
-from ...stats.arrays import Array
+from ...stats.arrays import Array, blocks
 from ...stats.estimate import Estimate, Noise, Undefined, mean, of_losses, ratio_of_totals
 from ...stats.influence import RowInfluence, no_influence
 from ...stats.intervals import Interval
 from ...stats.metric import FROM_ZERO, UNBOUNDED, Metric, MetricArgs
 from ...stats.sample import Sample
+from ...stats.sorting import largest, sort_with_rows
 from ...stats.weights import RowWeights
 from ...text import counted
 
@@ -27,18 +28,21 @@ class NumericPredictions(Sample):
     #: For the constant model, the rows that it was fitted to.
     fitted_to: "NumericPredictions | None" = None
 
-    @cached_property
+    # Fresh memory costs more than arithmetic, so only one array is kept, and others are changed in place.
+
+    @property
     def residuals(self) -> Array:
         """Predicted minus true."""
         return np.asarray(self.labels - self.truth)
 
     @cached_property
     def errors(self) -> Array:
-        return np.asarray(np.abs(self.residuals))
+        residuals = self.residuals
+        return np.abs(residuals, out=residuals)
 
-    @cached_property
+    @property
     def squared_errors(self) -> Array:
-        return np.asarray(self.residuals**2)
+        return np.square(self.errors)
 
     @property
     def losses(self) -> Array:
@@ -103,7 +107,9 @@ def _mape(sample: NumericPredictions, _: MetricArgs) -> Estimate:
     if sample.rows.sum(is_zero):
         zeros = counted(sample.rows.number(is_zero), "row")
         raise Undefined(f"the true value is 0 in {zeros}; use mae, or leave them out with where")
-    return _mean_error(sample, sample.errors / (np.abs(sample.truth) + is_zero), lambda: 1.0)
+    sizes = np.abs(sample.truth)
+    sizes[is_zero] = 1
+    return _mean_error(sample, np.divide(sample.errors, sizes, out=sizes), lambda: 1.0)
 
 
 def _wape(sample: NumericPredictions, _: MetricArgs) -> Estimate:
@@ -144,8 +150,12 @@ def _r2(sample: NumericPredictions, _: MetricArgs) -> Estimate:
     rows = sample.rows
     if not np.ptp(_with_mass(rows, sample.truth)):
         raise Undefined("every true value is the same, so there is no variance to explain")
-    deviations = (sample.truth - rows.sum(sample.truth) / rows.total) ** 2
-    variation = rows.sum(deviations)
+    centre = rows.sum(sample.truth) / rows.total
+
+    def deviations(block: slice) -> Array:
+        return np.square(sample.truth[block] - centre)
+
+    variation = sum(rows.take(block).sum(deviations(block)) for block in blocks(rows.length))
 
     def explained(squares: Array) -> Estimate:
         unexplained = rows.sum(squares) / variation
@@ -155,7 +165,10 @@ def _r2(sample: NumericPredictions, _: MetricArgs) -> Estimate:
             return RowInfluence(rows, squares, rows.sum(squares) / rows.total, -1 / variation)
 
         def noise() -> Noise:
-            influence = RowInfluence(rows, unexplained * deviations - squares, 0.0, 1 / variation)
+            terms = np.empty(rows.length)
+            for block in blocks(rows.length):
+                terms[block] = unexplained * deviations(block) - squares[block]
+            influence = RowInfluence(rows, terms, 0.0, 1 / variation)
             return Noise(
                 influence, rows.effective(), (1 - (3 * unexplained or 1), 1.0), secant=secant, is_ratio=True
             )
@@ -171,16 +184,17 @@ def _with_mass(rows: RowWeights, values: Array) -> Array:
 
 def _quantiles(rows: RowWeights, values: Array) -> Callable[[float], float]:
     """The quantile function. Where a share falls between two values it is their mean, as the median is."""
+    reached = None
     if rows.mass is None:
-        ordered, reached = np.sort(values), np.arange(1, len(values) + 1.0)
+        ordered = np.sort(values)
     else:
-        kept = np.flatnonzero(rows.mass)
-        order = kept[np.argsort(values[kept])]
-        ordered, reached = values[order], np.cumsum(rows.mass[order])
+        ordered, order = sort_with_rows(_with_mass(rows, values))
+        reached = np.cumsum(_with_mass(rows, rows.mass)[order])
 
     def quantile(share: float) -> float:
-        around = reached[-1] * share * np.array([1 - 1e-13, 1 + 1e-13])
-        return float(ordered.take(np.searchsorted(reached, around), mode="clip").mean())
+        around = (len(ordered) if reached is None else reached[-1]) * share * np.array([1 - 1e-13, 1 + 1e-13])
+        places = np.ceil(around).astype(int) - 1 if reached is None else np.searchsorted(reached, around)
+        return float(ordered.take(places, mode="clip").mean())
 
     return quantile
 
@@ -208,7 +222,7 @@ def _max_error(sample: NumericPredictions, _: MetricArgs) -> Estimate:
 
     def noise() -> Noise:
         # A maximum has no smooth influence. Its noise is the scale of the tail, seen in the largest errors.
-        rows = np.argpartition(errors, -min(len(errors), _TAIL))[-_TAIL:]
+        rows = largest(errors, _TAIL)
         count = sample.rows.count
         repeats = 1 if count is None else _with_mass(sample.rows, count)[rows].clip(max=_TAIL).astype(int)
         top = np.sort(errors[rows].repeat(repeats))[-_TAIL:]
