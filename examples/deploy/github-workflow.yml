@@ -1,4 +1,4 @@
-# Copy to .github/workflows/model.yml. OWNER/pytest-modelgate@v0.1.0 is a placeholder for your own copy.
+# Copy to .github/workflows/model.yml. OWNER/pytest-modelgate@v0.2.0 is a placeholder for your own copy.
 name: Model
 
 on:
@@ -40,7 +40,7 @@ jobs:
       - run: python train.py
       - run: python predict.py
       - run: ./baseline.sh restore
-      - uses: OWNER/pytest-modelgate@v0.1.0
+      - uses: OWNER/pytest-modelgate@v0.2.0
         with:
           no-baseline: ${{ inputs.first-run }}
           comment: true

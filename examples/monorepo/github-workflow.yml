@@ -1,4 +1,4 @@
-# Copy to .github/workflows/models.yml. OWNER/pytest-modelgate@v0.1.0 is a placeholder for your own copy.
+# Copy to .github/workflows/models.yml. OWNER/pytest-modelgate@v0.2.0 is a placeholder for your own copy.
 name: Models
 
 on:
@@ -28,7 +28,7 @@ jobs:
       - uses: actions/setup-python@v7.0.0
         with:
           python-version: "3.13"
-      - uses: OWNER/pytest-modelgate@v0.1.0
+      - uses: OWNER/pytest-modelgate@v0.2.0
         with:
           comment: true
 
@@ -54,7 +54,7 @@ jobs:
       - uses: actions/setup-python@v7.0.0
         with:
           python-version: "3.13"
-      - run: pip install git+https://github.com/OWNER/pytest-modelgate@v0.1.0
+      - run: pip install git+https://github.com/OWNER/pytest-modelgate@v0.2.0
       - uses: actions/download-artifact@v8.0.1
         with:
           name: modelgate-record
