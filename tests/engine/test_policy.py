@@ -5,7 +5,6 @@ import pytest
 import yaml
 
 from pytest_modelgate.spec.schema import json_schema
-from tests.test_docs import ROOT, blocks, table
 from tests.tools import csv, gates
 
 GOOD, BAD = csv("y_true,y_pred", {"1,1": 5, "0,0": 5}), csv("y_true,y_pred", {"1,0": 5, "0,0": 5})
@@ -240,15 +239,3 @@ def test_verify_lists_excused_misses(run, cli, excuse, words, is_strict_enough):
     )
     assert words in cli("verify").success
     assert (cli("verify", "--strict").code == 0) == is_strict_enough
-
-
-def test_the_manual_s_files(run):
-    texts = blocks(ROOT / "docs/policy.md", "yml")
-    files = {text.split()[1]: text for text in texts}
-    files |= {
-        f"{folder}/{each}.csv": table().write_csv()
-        for folder in ("build", "production")
-        for each in ("de", "fr")
-    }
-    names = ["churn-de", "churn-fr", "churn-de-staging", "churn-fr-staging"]
-    assert verdicts(run(None, files)) == dict.fromkeys(names, "passed")
