@@ -28,6 +28,13 @@ def shorten(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def unless_prose(cell: str, stand_in: str = "a text") -> str:
+    """A cell for a message, if it looks like an id or a number. Prose may be private."""
+    has_words = re.search(r"\s", cell.strip()) and re.search(r"[^\W\d_]{2}", cell)
+    # Some scripts have no spaces.
+    return stand_in if has_words or len(cell) > (100 if cell.isascii() else 8) else shorten(cell)
+
+
 def short_name(name: str, most: int = 60) -> str:
     """Shortened in the middle, since paths and the names of classes often differ only at their ends."""
     if len(name) > most:

@@ -11,7 +11,7 @@ from ..errors import ModelgateError, Remedy
 from ..spec import Source, Where
 from ..stats import Array
 from ..tables import Kind, Table, to_float_array
-from ..text import listing, shorten
+from ..text import listing, unless_prose
 from . import ids as row_ids
 from .roles import Binding, Named, find_column, no_such_column
 from .spelling import Coded, encode
@@ -247,7 +247,9 @@ class SourceColumns:
             first = first.to_list() if isinstance(first, pl.Series) else first
             wanted = "a number" if values.ndim == 1 else f"a list of {values.shape[1]} numbers"
             found = (
-                "is blank" if first in (None, "") else f"holds {shorten(str(first))}, which is not {wanted},"
+                "is blank"
+                if first in (None, "")
+                else f"holds {unless_prose(str(first))}, which is not {wanted},"
             )
             raise self.error(f"column {name} {found} at {self.where(bad)}; every row needs a finite number")
         return values

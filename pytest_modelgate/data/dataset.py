@@ -13,6 +13,7 @@ from ..record.models import Turnover
 from ..spec import Gate, Inputs, Measure, Threshold, Where
 from ..stats import Array, Metric, Need, Sample, Task, find_metric, find_task
 from ..stats.column_values import ColumnRequest, ColumnValues
+from ..stats.task import ROW_NOUNS
 from .described import describe
 from .examples import Examples, Partition
 from .fingerprints import model_files
@@ -103,6 +104,8 @@ class Dataset:
     #: Gives the baseline as the `predictions` of a dataset of its own, and its rows there that are gone today.
     removed: "Callable[[], tuple[Dataset, Array | slice]] | None" = None
     released: Released = field(default_factory=Released)
+    #: Whether the gate file's task has a truth, and gave way to one without because the sources have none.
+    lacks_truth: bool = False
 
     def __post_init__(self) -> None:
         self._references: set[str] = set()
@@ -143,6 +146,10 @@ class Dataset:
     def task(self) -> Task:
         return find_task(self.inputs.task)
 
+    @property
+    def example_nouns(self) -> tuple[str, str]:
+        return ROW_NOUNS if self.lacks_truth else self.task.example_nouns
+
     def metric(self, name: str) -> Metric[Any]:
         """One that validation has found."""
         metric = find_metric(self.task, name)
@@ -162,9 +169,18 @@ class Dataset:
         assert self.inputs.model is not None
         return sum(file.stat().st_size for file in model_files(self.inputs.model, self.folder))
 
+    def blank_in(self, keys: Measure) -> tuple[str, ...]:
+        """For a failure rate without a column, all that are measured: a blank in any is a failed row."""
+        if keys.column or self.metric(keys.metric).reads != "failures":
+            return ()
+        measures = (each for each in self.measures if self.metric(each.metric).reads == "column")
+        return tuple(sorted({each.column for each in measures if each.column}))
+
     def view(self, keys: Measure) -> View:
         metric = self.metric_of(keys)
-        column = ColumnRequest(keys.column, metric.direction, keys.on_error, metric.reads == "failures")
+        column = ColumnRequest(
+            keys.column, metric.direction, keys.on_error, metric.reads == "failures", self.blank_in(keys)
+        )
         weighted = keys.weighted is not False and metric.takes_weights
         by = keys.slice_columns if isinstance(keys, Gate) else []
         return View(
@@ -260,8 +276,9 @@ class Dataset:
             for each in samples
         ]
 
-    def check_reference(self, name: str, view: View) -> None:
+    def check_reference(self, name: str, keys: Measure) -> None:
         """Refuse to compare with a set that seems to have been misread."""
+        view = self.view(keys)
         key = self._key(name, view)
         if key not in self._references and not view.column:
             whole, outputs = self.whole(name, view), self.outputs[name]
@@ -273,6 +290,8 @@ class Dataset:
             if view.needs:
                 check_not_shuffled(outputs.source, self.outputs["predictions"].source, some, whole)
             self._references.add(key)
+        if view.needs:
+            self.outputs[name].check_as_reference_for(keys)
 
     def _key(self, name: str, view: View) -> str:
         arrays = sorted({need == "labels" for need in view.needs})

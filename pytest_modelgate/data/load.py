@@ -40,12 +40,14 @@ def load(
     extras = [*inputs.features, *columns_named_by(measures)]
     measured = measured_columns(measures)
     sources = open_sources(inputs, folder, objects, [*extras, *measured], may_lack_baseline, opener)
+    task = inputs.task
     if not any("truth" in source.roles for source in sources.values()):
         inputs = without_truth(inputs)
     dataset = assemble(sources, inputs, [*extras, *split_columns(sources.values())], measured)
     mixed = mixed_splits(dataset.examples.sources)
     for each in (dataset, dataset.compared):
         each.mixed_splits, each.measures, each.folder = mixed, list(measures), folder
+        each.lacks_truth = inputs.task != task
     return dataset
 
 

@@ -1,11 +1,13 @@
 """A column of a model's own source as the values of its examples, and which rows have failed."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from ..stats import Array
 from ..stats.column_values import ColumnRequest, Trials
-from ..tables import fold, to_numbers
+from ..tables import Table, fold, to_numbers
 from ..text import counted
 from .columns import LARGEST, SourceColumns, is_scalar
 from .roles import find_column, no_such_column
@@ -16,6 +18,7 @@ from .vocabulary import missing_like
 ERROR_NAMES = ("error_code", "error_type", "error_msg", "error_message", "exception", "error")
 # A longer cell may be a private text, and is not quoted.
 _LONGEST_QUOTED = 12
+_HTTP_ERRORS = 400, 599
 
 
 def read_trials(source: SourceColumns, request: ColumnRequest, is_checked: bool = True) -> Trials:
@@ -23,12 +26,17 @@ def read_trials(source: SourceColumns, request: ColumnRequest, is_checked: bool 
     places, examples = source.saved_rows()
     has_failed = failed_rows(source, places)
     if request.name is None:
-        _check_has_errors(source)
+        names = [name for name in request.blank_in if find_column(source.table, name)]
+        if not names or source.named.get("error"):
+            _check_has_errors(source)
         values = np.where(has_failed, np.nan, 0.0)
     else:
-        values = column_values(source, request.name, places, has_failed)
+        names = [request.name]
+    for place, name in enumerate(names):
+        own = column_values(source, name, places, has_failed)
         if is_checked:
-            _check_no_unmarked_failures(source, request, places, values)
+            _check_no_unmarked_failures(source, replace(request, name=name), places, own)
+        values = np.where(np.isnan(values), np.nan, own) if place else own
     if source.places is not None:
         absent = np.flatnonzero(source.places < 0)
         values, examples = np.append(values, np.full(len(absent), np.nan)), np.append(examples, absent)
@@ -54,7 +62,18 @@ def failed_rows(source: SourceColumns, places: Array) -> Array:
     """By the role `error`."""
     if "error" not in source.roles:
         return np.zeros(len(places), bool)
-    return marks_failure(source.measured(source.roles["error"].columns[0], "feature"))[places]
+    marks = [marks_failure(source.measured(name, "feature")) for name in source.roles["error"].columns]
+    return np.asarray(np.logical_or.reduce(marks)[places])
+
+
+def error_columns(table: Table, name: str) -> list[str]:
+    """An error that is an object has a column for each field, and only its own where nothing failed."""
+    found = [column for column in table.columns if f"{fold(column)}.".startswith(f"{fold(name)}.")]
+    return found or [column for column in table.columns if fold(name).startswith(f"{fold(column)}.")]
+
+
+def _root(name: str) -> str:
+    return name.partition(".")[0]
 
 
 def marks_failure(column: pl.Series) -> Array:
@@ -106,7 +125,11 @@ def column_values(source: SourceColumns, wanted: str, places: Array, has_failed:
 def _unnamed_error_columns(source: SourceColumns) -> list[str]:
     if "error" in source.roles or source.named.get("error") == []:
         return []
-    return [name for name in source.table.columns if fold(name) in ERROR_NAMES and not source.has_role(name)]
+    return [
+        name
+        for name in source.table.columns
+        if fold(_root(name)) in ERROR_NAMES and not source.has_role(name)
+    ]
 
 
 def _check_has_errors(source: SourceColumns) -> None:
@@ -133,22 +156,35 @@ def _check_no_unmarked_failures(
         column = source.measured(name, "feature")
         is_marked, has_value = marks_failure(column)[places], ~np.isnan(values)
         marked, others = values[is_marked & has_value], values[~is_marked & has_value]
-        if not len(marked) or is_amount(name, column):
+        if not len(marked):
             continue
         is_far_better = not len(others) or (
             marked.mean() > 2 * abs(others.mean())
             if request.better == "higher"
             else abs(marked.mean()) < others.mean() / 2
         )
-        if request.counts_failures or is_far_better:
+        if is_amount(name, column):
+            # Whole numbers may yet be codes, with 0 for success.
+            is_suspect = is_far_better and len(others) > 0 and _are_whole(to_numbers(column))
+        else:
+            is_suspect = is_far_better or request.counts_failures
+        if is_suspect:
             raise source.error(
                 f"column {name} is filled in on {counted(len(marked), 'row')}, whose {request.name} would count as if "
-                f"nothing had failed. Set columns: {{error: {name}}} or, if it marks no failure, error: []"
+                f"nothing had failed. Set columns: {{error: {_root(name)}}} or, if it marks no failure, error: []"
             )
 
 
 def is_amount(name: str, column: pl.Series) -> bool:
-    """Whether a column called `error` holds the sizes of errors."""
-    if fold(name) != "error" or column.dtype == pl.Boolean or not is_scalar(column):
+    """Whether a column called `error` holds the sizes of errors, and no codes."""
+    if fold(_root(name)) != "error" or column.dtype == pl.Boolean or not is_scalar(column):
         return False
-    return not to_numbers(column).has_nulls()
+    numbers = to_numbers(column)
+    if numbers.has_nulls():
+        return False
+    codes = numbers.filter(numbers != 0).unique()
+    return not (_are_whole(codes) and (len(codes) == 1 or codes.is_between(*_HTTP_ERRORS).all()))
+
+
+def _are_whole(numbers: pl.Series) -> bool:
+    return bool((numbers == numbers.round()).all())

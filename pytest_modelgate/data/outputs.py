@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from ..errors import ModelgateError
-from ..spec import Source, Threshold
+from ..spec import Measure, Source, Threshold
 from ..stats import Array, Need, RowWeights, Sample, task_for
 from .columns import SourceColumns
 from .vocabulary import Vocabulary
@@ -62,6 +62,9 @@ class Outputs(ABC):
     def constant(self, whole: Sample, threshold: Threshold | None) -> Sample:
         """All examples, as answered by the model that ignores its input."""
         return whole.constant_like(whole, with_scores=whole.score is not None)
+
+    def check_as_reference_for(self, keys: Measure) -> None:  # noqa: B027 (optional)
+        """Refuse a misreading that matters only to some metrics."""
 
     def check_as_reference(self, sample: Sample) -> None:  # noqa: B027 (optional)
         """Refuse a model that seems to have been misread, since any other would beat it."""

@@ -16,6 +16,7 @@ from ..tables import MissingSource, Table, fold, local_files, open_table, wrap_t
 from ..tables.mappings import keeping_whole
 from ..text import listing
 from .columns import SourceColumns
+from .measured import error_columns
 from .roles import (
     DEFAULTS,
     MODEL_ROLES,
@@ -148,6 +149,8 @@ def _open(
             free_text=free_text,
         )
         origin = [identity(file) for file in local_files(path, folder)] or path, spec.records
+    if isinstance(error := named.get("error"), str):
+        named["error"] = error_columns(table, error) or error
     if table.unnamed:
         roles = roles_of_bare_array(name, table, named, inputs)
     else:

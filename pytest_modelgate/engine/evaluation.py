@@ -33,6 +33,8 @@ class Evaluation:
         #: Those of its gate file, and what gives the other gate files on the same predictions.
         self.gates: Sequence[Placed[Gate]] = ()
         self.neighbours: Callable[[], Iterable[Evaluation]] = tuple
+        #: A Python test names its measures only after it has loaded the data.
+        self._gathers_measures = not dataset.measures
         self._checks: dict[str, list[Check]] = {}
         #: For each gate, what it takes to judge each of its parts again. A `Judging` itself would hold its arrays.
         self._parts: dict[str, list[tuple[Placed[Gate], Dataset, Capacities, list[Check]]]] = {}
@@ -47,9 +49,8 @@ class Evaluation:
 
     def _judge(self, placed: Placed[Gate], explains: bool = True) -> list[Check]:
         """Never empty. Bad input is a check with the status `error`."""
-        if not self.dataset.measures:
-            # A Python test names its measures only after it has loaded the data.
-            self.dataset.measures = self.dataset.compared.measures = [placed.keys]
+        if self._gathers_measures and placed.keys not in self.dataset.measures:
+            self.dataset.measures = self.dataset.compared.measures = [*self.dataset.measures, placed.keys]
         try:
             parts = [
                 (each, list(each.checks())) for each in judgings(placed, self.dataset, self.may_lack_baseline)
@@ -95,7 +96,7 @@ class Evaluation:
             inside, outside = f"a mean of {number(rates[0])}", number(rates[1])
         else:
             inside, outside = (f"{number(100 * rate, [100], 2)}%" for rate in rates)
-        rows = counted(weakest.rows, *self.dataset.task.example_nouns)
+        rows = counted(weakest.rows, *self.dataset.example_nouns)
         return f"{errors} gather where {weakest.description}: {inside} in {rows}, against {outside} elsewhere"
 
     @cached_property
@@ -133,7 +134,7 @@ class Evaluation:
             positive,
             task.class_noun,
             task.has_graded_errors,
-            example_nouns=None if task.example_nouns == ROW_NOUNS else task.example_nouns,
+            example_nouns=None if dataset.example_nouns == ROW_NOUNS else dataset.example_nouns,
         )
         if not rows.total:
             return analysis

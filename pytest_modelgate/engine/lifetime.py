@@ -1,6 +1,6 @@
 """What a model's earlier releases ask of today's run: a baseline, as full a test set, and fresh predictions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +41,8 @@ class Lifetime:
         self.last = self.history.last
         #: As in `Released`.
         self._values: dict[str, float] = {}
+        #: As in `Dataset`, once there is one.
+        self._blank_in: Callable[[spec.Gate], tuple[str, ...]] = lambda _: ()
         self._may_shrink = bool(self.document.test_set and self.document.test_set.max_removed)
         if not (self.last or is_first_run):
             fault = f"has no release of {gates.model}" if self.history.log.exists() else "does not exist"
@@ -60,6 +62,7 @@ class Lifetime:
 
     def check(self, dataset: Dataset, fingerprints: Sequence[Fingerprint]) -> Lineage:
         """Refuse a dataset that does not follow on from the last release."""
+        self._blank_in = dataset.blank_in
         lineage = Lineage(
             self.history.sha256, dataset.examples.rows.number(), _true_classes(dataset), _digest(dataset)
         )
@@ -79,7 +82,7 @@ class Lifetime:
         if not is_within((rows - lineage.rows) / (rows or 1), (-np.inf, allowed)):
             lost = number(1 - lineage.rows / rows, [allowed])
             raise ModelgateError(
-                f"the test set has {counted(lineage.rows, *dataset.task.example_nouns)}, and had {rows:,} at release "
+                f"the test set has {counted(lineage.rows, *dataset.example_nouns)}, and had {rows:,} at release "
                 f"{self.last.release}: restore them or, to allow a loss of {lost}, set test_set: {{max_removed: SHARE}}"
             )
         if digests.get("model") not in (None, before := self.last.sha256.get("model")) and before:
@@ -165,13 +168,12 @@ class Lifetime:
                     rows=now.rows if now else 0,
                 )
 
-    @staticmethod
-    def _is_of(gate: spec.Gate, old: LoggedCheck) -> bool:
+    def _is_of(self, gate: spec.Gate, old: LoggedCheck) -> bool:
         was_judged = old.value is not None and not old.is_pooled
         return (
             was_judged
             and set(old.slice or ()) == set(gate.slice_columns)
-            and old.key == check_key(gate, old.slice, old.class_)
+            and old.key == check_key(gate, old.slice, old.class_, blank_in=self._blank_in(gate))
         )
 
     def vanished_classes(self, placed: spec.Placed[spec.Gate], lineage: Lineage) -> Iterator[Check]:

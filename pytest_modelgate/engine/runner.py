@@ -17,6 +17,7 @@ from ..data.dataset import Released
 from ..data.fingerprints import Watch, fingerprints, locations, model_files
 from ..data.sources import location
 from ..errors import ModelgateError
+from ..explain.failed_rows import failed_row_notes
 from ..files import sha256
 from ..judge.gates import lacks_baseline
 from ..judge.keys import set_keys
@@ -224,11 +225,17 @@ class Runner:
         gate = replace(gate, name=gate.name + loaded.variant)
         with self._working_on(f"judging {gate.name}"):
             checks = evaluation.checks(gate)
+        blank_in = evaluation.dataset.blank_in(gate.keys)
         if lifetime := loaded.lifetime:
-            set_keys(checks, gate.keys)
+            set_keys(checks, gate.keys, blank_in)
             checks = lifetime.amended(gate, checks)
+        if loaded.is_described and not loaded.gates and gate.keys.on_error is not None:
+            # A Python test's later checks were not known when its data was described.
+            findings.notes += [
+                f"{loaded.identity.title}: {note}" for note in failed_row_notes(evaluation.dataset)
+            ]
         self._record_inputs(loaded)
-        self._add(checks, loaded.identity.name, gate.keys)
+        self._add(checks, loaded.identity.name, gate.keys, blank_in)
         if lifetime and loaded.lineage and is_first:
             self._add(
                 lost := list(lifetime.vanished_classes(gate, loaded.lineage)), loaded.identity.name, None
@@ -280,11 +287,13 @@ class Runner:
         self._add([check], model, gate)
         return check
 
-    def _add(self, checks: list[Check], model: str, gate: spec.Gate | None) -> None:
+    def _add(
+        self, checks: list[Check], model: str, gate: spec.Gate | None, blank_in: tuple[str, ...] = ()
+    ) -> None:
         for check in checks:
             check.model = model
         if gate:
-            set_keys(checks, gate)
+            set_keys(checks, gate, blank_in)
         self.findings.checks += checks
 
     def _record_inputs(self, loaded: Loaded) -> None:
@@ -332,7 +341,7 @@ class Runner:
                 self.findings.analyses.append(analysis)
             if "errors" in self._wanted:
                 self._save_wrong_rows(loaded)
-        notes += evaluation.dataset.notes
+        notes += evaluation.dataset.notes + failed_row_notes(evaluation.dataset)
         if (turnover := evaluation.dataset.turnover) and (
             turnover.added or turnover.removed or turnover.relabelled
         ):

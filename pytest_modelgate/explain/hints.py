@@ -123,7 +123,11 @@ def hints(miss: Miss, with_remedy: bool) -> list[str]:
         return []
     tally = None if of_column else task.tally(miss)
     lines = [
-        ". ".join(filter(None, [tally or counted(check.rows or 0, *task.example_nouns), _interval(check)]))
+        ". ".join(
+            filter(
+                None, [tally or counted(check.rows or 0, *miss.plan.dataset.example_nouns), _interval(check)]
+            )
+        )
     ]
     if check.status == "warned" and check.judge == "best_case" and check.severity == "block":
         return [*lines, "the interval still reaches the limit, so this may be noise"]
@@ -180,7 +184,7 @@ def rows_to_settle(miss: Miss) -> str:
     if not is_proven(_MOST_STEPS):
         return ""
     needed = miss.check.rows * _GROWTH_STEP ** bisect_left(range(_MOST_STEPS), True, key=is_proven)
-    _, examples = miss.plan.dataset.task.example_nouns
+    _, examples = miss.plan.dataset.example_nouns
     remedy = f"about {_rounded_up(needed):,} like these {miss.check.rows:,} would settle it"
     return f"too few {examples} to be sure: {remedy}"
 

@@ -16,7 +16,7 @@ from .overview import usual_measures
 
 
 def turnover_note(dataset: Dataset, turnover: Turnover) -> str:
-    shared = counted(turnover.shared, *dataset.task.example_nouns)
+    shared = counted(turnover.shared, *dataset.example_nouns)
     note = (
         f"the test set has changed: {turnover.added:,} added, {turnover.removed:,} removed and "
         f"{turnover.relabelled:,} relabelled. Changes are measured on the {shared} that the baseline has too"

@@ -12,6 +12,9 @@ from .limits import Allowed, allowed_values, finite_end, meets, settled, unit_of
 from .measurement import Measurement
 from .verdict import today
 
+# From this error rate on, a model is so poor that a `max` of 1 or 2 may be meant as it stands.
+_POOR_RATE = 0.75
+
 
 @dataclass
 class Claim:
@@ -64,10 +67,16 @@ def check_both_sides(gate: Gate, measurement: Measurement) -> None:
 
 
 def check_not_percent(gate: Gate, measurement: Measurement) -> None:
-    """Zeros and ones may be a count, so a `max` of 1 or more is refused only where it would miss as a percentage."""
+    """A lone `max` of 1 or more may be meant, so it is refused only where it would miss as a percentage."""
     metric, limit = measurement.plan.metric, gate.max or 0
-    is_share = metric.reads == "column" and metric.range == UNIT and gate.at is None
-    if is_share and gate.min is None and 1 <= limit < 100 * measurement.value:
+    if gate.min is not None or not 1 <= limit < 100 * measurement.value:
+        return
+    if limit <= metric.plausible_max and measurement.value < _POOR_RATE:
+        raise ModelgateError(
+            f"{metric.name} is a fraction, here {number(measurement.value)}; for {exact(limit)}%, write "
+            f"{exact(limit / 100)}, and if you do mean that much, add min: 0"
+        )
+    if metric.reads == "column" and metric.range == UNIT and gate.at is None:
         raise ModelgateError(
             f"{gate.column} is 0 or 1, so max: {exact(limit)} could not fail; for {exact(limit)}%, write "
             f"{exact(limit / 100)}, and if it is a count, add min: 0"

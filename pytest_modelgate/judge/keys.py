@@ -1,7 +1,7 @@
 """A check's key, by which it is found again in other records."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -13,19 +13,29 @@ from ..spec import Condition, Gate, Measure, Values, as_list
 _MEASURE_KEYS = dict(zip(Measure.__struct_fields__, Measure.__struct_encode_fields__, strict=True))
 
 
-def set_keys(checks: Iterable[Check], gate: Gate) -> None:
+def set_keys(checks: Iterable[Check], gate: Gate, blank_in: Sequence[str] = ()) -> None:
     for check in checks:
-        check.key = check_key(gate, check.slice, check.class_, is_disparity(check) and list(check.limits))
+        check.key = check_key(
+            gate, check.slice, check.class_, is_disparity(check) and list(check.limits), blank_in
+        )
 
 
 def check_key(
-    gate: Gate, slice_: Mapping[str, str | None] | None, class_: str | None, across: list[str] | bool = False
+    gate: Gate,
+    slice_: Mapping[str, str | None] | None,
+    class_: str | None,
+    across: list[str] | bool = False,
+    blank_in: Sequence[str] = (),
 ) -> str:
     """Two checks get the same key just when they measure the same thing, of the same set, on the same rows."""
     # A slice of `by` has the key of the `where` that picks its rows.
     rows = {column: _condition(kept) for column, kept in (gate.where or {}).items()}
     rows |= {column: [value or ""] for column, value in (slice_ or {}).items()}
-    parts = _measure(gate) | {"class": class_ or gate.class_, "where": rows or None}
+    parts = _measure(gate) | {
+        "class": class_ or gate.class_,
+        "where": rows or None,
+        "blank_in": blank_in or None,
+    }
     if not slice_ and gate.by:
         parts |= {"by": sorted(gate.slice_columns), "across": across}
     return hashlib.sha256(msgspec.json.encode(_given(parts), order="sorted")).hexdigest()[:16]

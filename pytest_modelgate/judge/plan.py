@@ -187,7 +187,7 @@ class Plan:
                 dataset.examples_of[self.rows_of].check_one_spelling(name)
         own, other = dataset.outputs.get(self.of), dataset.outputs.get(self.against or "")
         if other and isinstance(keys, Gate) and keys.limits_change and self.against != "predictions":
-            dataset.check_reference(other.source.name, self.view)
+            dataset.check_reference(other.source.name, keys)
         if own and other:
             seen = self._provenance(own), self._provenance(other)
             if seen[0] and seen[0] == seen[1]:
@@ -269,7 +269,9 @@ class Plan:
         """How far the baseline lies behind the best release, by the sum of each release's change."""
         if not isinstance(self.keys, Gate) or self.keys.max_decline is None:
             return 0.0
-        key = check_key(self.keys, target.key, self.class_name(target))
+        key = check_key(
+            self.keys, target.key, self.class_name(target), blank_in=self.dataset.blank_in(self.keys)
+        )
         drift = Step(reference - self._released.values.get(key, reference))
         sign, decline = 1 if self.metric.direction == "higher" else -1, 0.0
         for change, forgiven_below in (*self._released.steps.get(key, ()), drift):

@@ -62,7 +62,9 @@ class Selection:
         """The reason to skip these, if there is one."""
         fewest = self.gate.min_rows
         if fewest and (rows := self.plan.rests_on(targets)) < fewest:
-            return f"rests on {counted(rows, *self.plan.dataset.task.example_nouns)}, fewer than min_rows: {fewest}"
+            return (
+                f"rests on {counted(rows, *self.plan.dataset.example_nouns)}, fewer than min_rows: {fewest}"
+            )
         return None
 
     def _pools(self, small: Iterable[CheckTarget]) -> list[list[CheckTarget]]:

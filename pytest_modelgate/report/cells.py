@@ -202,7 +202,7 @@ def comparison(check: Check) -> list[str]:
     """Which rows the change is of, and how the value stands to earlier releases."""
     found = []
     if check.shared_rows is not None and check.change is not None and check.shared_rows != check.rows:
-        found.append(f"compared on the {counted(check.shared_rows, 'row')} that both test sets have")
+        found.append(f"compared on the {counted(check.shared_rows, 'row')} that both have")
     if check.decline is not None and (most := check.limits.get("max_decline")) is not None:
         distance = f"{figure(check.decline, [most])} worse" if check.decline > 0 else "no worse"
         found.append(f"{distance} than the best release (max_decline {_amount(most, check)})")

@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from ..text import counted, exact
-from .arrays import Array
+from .arrays import Array, pick
 from .estimate import Undefined
 from .metric import Direction, Metric, MetricArgs
 from .sample import Sample
@@ -28,6 +28,8 @@ class ColumnRequest:
     on_error: Literal["skip"] | float | None = None
     #: Whether the values are to be 1 for a failed row, and 0 for any other.
     counts_failures: bool = False
+    #: Without a name, the columns in which a blank is a failure too.
+    blank_in: tuple[str, ...] = ()
 
 
 @dataclass(eq=False)
@@ -122,6 +124,11 @@ class ColumnValues(Sample):
         if not rows.total:
             raise Undefined("every row failed" + " for one of the two models" * (self.unshared is not None))
         return rows
+
+    def take(self, index: Array | slice, rows: RowWeights | None = None) -> Self:
+        taken = super().take(index, rows)
+        taken.unshared = pick(self.unshared, index)
+        return taken
 
     def names(self, is_meant: Array) -> str:
         return self.trials.name_examples(self.truth[is_meant])

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Array
+from .column_values import ColumnValues
 from .estimate import Estimate, Noise, Undefined, mean
 from .intervals import Interval
 from .metric import Direction, MetricArgs
@@ -59,7 +60,7 @@ class CustomFunction:
         measured = sample if rows is sample.rows else sample.take(kept)
 
         def call(on: Sample) -> Array:
-            return np.asarray(self.function(**self._arrays(on, labels), **params), float)
+            return np.asarray(self.function(**self._arrays(_by_trial(on)[0], labels), **params), float)
 
         try:
             result = call(measured)
@@ -69,9 +70,12 @@ class CustomFunction:
             frames = traceback.extract_tb(error.__traceback__)
             own = traceback.format_list([frame for frame in frames if frame.filename != __file__])
             raise Undefined(f"it raised {type(error).__name__}: {error}\n{''.join(own)}") from error
-        self._check(result, measured.rows.length)
+        trials, examples = _by_trial(measured)
+        self._check(result, trials.rows.length)
         if not self.per_example:
             return self._resampled(measured, result.item(), call)
+        if examples is not None:
+            result = np.bincount(examples, result) / np.bincount(examples)
         values = np.full(rows.length, result.mean())
         values[kept] = result
         return self._mean(rows, values)
@@ -146,6 +150,14 @@ class CustomFunction:
             return Noise(resampled, resampled.size(), extremes, is_resampled=True, has_open_tail=is_open)
 
         return Estimate(value, noise)
+
+
+def _by_trial(sample: Sample) -> tuple[Sample, Array | None]:
+    """With a row for each trial, since an example's mean would hide a bad one. Also each trial's example."""
+    if not isinstance(sample, ColumnValues) or len(sample.trials.values) == len(sample.trials.starts):
+        return sample, None
+    values, examples = sample.each_trial()
+    return replace(sample.take(examples), predicted=values), examples
 
 
 def _typed(text: str | list[str], parameter: Parameter) -> object:

@@ -65,6 +65,7 @@ class DelimitedReader(FileReader):
         columns = [stack(pieces) for pieces in zip(*(columns for columns, _ in parsed), strict=True)]
         if len(self._layout.header) == 1 and not self.keeps_blank_rows:
             columns = [without_trailing_blanks(columns[0])]
+            self.has_blank_rows = len(columns[0]) < len(self._lines)
         return [
             self._decimals.settled(column, self._layout.header[position] or str(position + 1), kind)
             for column, (position, kind) in zip(columns, wanted.items(), strict=True)

@@ -3,7 +3,8 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
@@ -34,6 +35,17 @@ _FEW = 64
 _BUILTIN_TYPES = {bool, int, float, str, list, dict}
 #: The rows of each Arrow stream. It can be read only once, and several gate files may be given it.
 _STREAMED: WeakKeyDictionary[object, object] = WeakKeyDictionary()
+_SET_REFUSAL: ContextVar[ModelgateError | None] = ContextVar("_SET_REFUSAL", default=None)
+
+
+@contextmanager
+def refusing_sets(error: ModelgateError) -> Iterator[None]:
+    """For reading a column whose order matters. Elsewhere a set becomes a list, in any order."""
+    before = _SET_REFUSAL.set(error)
+    try:
+        yield
+    finally:
+        _SET_REFUSAL.reset(before)
 
 
 def wrap_table(data: object, name: str, free_text: bool = False) -> Table:
@@ -397,6 +409,8 @@ def _builtin(value: Any) -> Any:
     if isinstance(value, np.floating):
         # By way of its shortest spelling, so that a float32 0.7 stays 0.7.
         return float(str(value))
+    if isinstance(value, set | frozenset) and len(value) > 1 and (refusal := _SET_REFUSAL.get()):
+        raise refusal
     if isinstance(value, tuple | set | frozenset) or (isinstance(value, np.ndarray) and value.ndim):
         return list(value)
     if isinstance(value, bytes):

@@ -200,7 +200,7 @@ def test_in_a_newer_task_such_a_name_is_ambiguous():
         "another name"
         in checks({"metric": "wer", "max": 1}, predictions=rows, task="transcription")[0].message
     )
-    assert checks({"metric": "cer", "max": 1}, predictions=rows, task="transcription")[0].status == "passed"
+    assert checks({"metric": "cer", "max": 0.9}, predictions=rows, task="transcription")[0].status == "passed"
 
 
 def test_an_installed_package_keeps_such_a_name_too(pytester, write):
@@ -224,3 +224,19 @@ def test_columns_follow_the_shared_rows_of_a_changed_test_set():
     gate = {"metric": "own", "max_regression": 0.1}
     (check,) = checks(gate, baseline=OLD.head(200), test_set={"max_added": 0.5})
     assert (check.reference, check.change) == pytest.approx((ROWS["price"].tail(200).mean(), 0))
+
+
+@pytest.mark.parametrize("per_example", [True, False])
+def test_a_column_is_given_trial_by_trial(per_example):
+    def slow(column, id):
+        assert len(id) == len(column)
+        return column > 5 if per_example else (column > 5).mean()
+
+    register(slow, per_example=per_example)
+    rows = [(n, trial, ms) for n in range(8) for trial, ms in enumerate([1, 1, 12])]
+    frame = pl.DataFrame(rows, ["id", "repeat", "ms"], orient="row")
+    gate = {"metric": "own", "column": "ms", "on_error": "skip", "max_regression": 0.1}
+    before = frame.with_columns(ms=pl.when(pl.col("id") > 0).then(1))
+    document = {"task": "scored", "gates": [gate]}
+    (check,) = run(document, predictions=frame, baseline=before).checks
+    assert (check.value, check.reference) == pytest.approx((1 / 3, 0))

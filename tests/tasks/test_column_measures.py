@@ -218,3 +218,94 @@ def test_a_promoted_baseline_has_the_columns_and_failures(run, cli, pytester, ba
     assert b"secret" not in (pytester.path / baseline).read_bytes()
     assert [(check["reference"], check["change"]) for check in run().checks] == [(20, 0), (0.25, 0)]
     assert cli("promote").success
+
+
+def test_a_failure_rate_counts_the_blanks_of_every_measured_column():
+    frame = {"id": [1, 2, 3, 4], "a": [1, None, 1, 1], "b": [1, 1, None, 1], "e": [None, None, None, "x"]}
+    a, b = ({"metric": "mean", "column": name, "on_error": "skip", "min": 0} for name in "ab")
+    rate = {"metric": "failure_rate", "max": 0.1}
+    found = [checks(frame, rate, *more, columns={"error": "e"})[0] for more in ([], [a], [a, b], [b, a])]
+    assert [check.value for check in found] == [0.25, 0.5, 0.75, 0.75]
+    assert len({check.key for check in found}) == 3
+    assert checks(frame, rate, a)[0].value == 0.25
+    assert checks(frame, rate | {"column": "a"}, b)[0].value == 0.25
+
+
+def test_failed_rows_show_in_every_output_of_a_check_that_passes(run, pytester):
+    text = gates(
+        "metric: mean, column: x, better: higher, on_error: skip, max_regression: 0.1", baseline="b.csv"
+    )
+    files = {"p.csv": "id,x\n1,\n2,\n3,1\n4,1\n", "b.csv": "id,x\n1,1\n2,1\n3,\n4,1\n"}
+    outcome = run(text, files, "--modelgate-html=r.html", "--modelgate-markdown=r.md")
+    assert outcome.statuses == ["passed"]
+    for output in (
+        outcome.output,
+        *((pytester.path / name).read_text("utf-8") for name in ("r.html", "r.md")),
+    ):
+        assert "2 failed rows skipped: ids 1 and 2. Nothing here limits" in output
+        assert "1 failed row skipped: id 3. A paired" in output
+        assert "test sets" not in output
+    assert "failed row" not in run(text, dict.fromkeys(files, "id,x\n1,1\n2,0\n")).output
+
+
+@pytest.mark.parametrize(
+    "errors",
+    [
+        ["429"] * 4,
+        [429, 500, 429, 503],
+        [0, 429, 429, 429],
+        [0, 4, 14, 8],
+        [None, *[{"message": "x", "code": 7}] * 3],
+    ],
+)
+def test_no_kind_of_error_column_is_overlooked(run, errors):
+    rows = [{"id": n, "ms": 0 if error else 900, "error": error} for n, error in enumerate(errors)]
+    text = gates("metric: mean, column: ms, max: 500", predictions="p.json")
+    assert "columns: {error: error}" in run(text, {"p.json": json.dumps(rows)}).refusal
+
+
+@pytest.mark.parametrize("errors", [[3, 1, 2], [0, 2, 5], [0, 0, 0], [{"abs": 0.5}] * 3])
+def test_sizes_of_errors_are_no_failures(errors):
+    (check,) = checks({"ms": [5, 6, 7], "error": errors}, {"metric": "mean", "column": "ms", "max": 9})
+    assert check.status == "passed"
+
+
+@pytest.mark.parametrize("name", ["error", "error.message"])
+@pytest.mark.parametrize("failures", [0, 3])
+def test_an_error_may_be_an_object(run, cli, name, failures):
+    rows = [{"id": n, "error": {"message": "x", "code": 429} if n < failures else None} for n in range(4)]
+    text = gates(
+        "metric: failure_rate, max_regression: 0.1, max: 0.8",
+        predictions="p.json",
+        baseline="b.csv",
+        columns=f"{{error: {name}}}",
+    )
+    assert run(text, {"p.json": json.dumps(rows)}, "--modelgate-no-baseline").values == [failures / 4]
+    assert cli("promote").success
+    assert run().checks[0]["reference"] == failures / 4
+
+
+@pytest.mark.parametrize("end", ['""\n""\n', "\n\n"])
+def test_failed_rows_at_the_end_of_one_column_are_not_dropped(run, end):
+    text = gates("metric: mean, column: x, min: 0.9", predictions="{path: p.csv, header: true}")
+    assert "may have failed" in run(text, {"p.csv": "x\n1\n1\n" + end}).refusal
+    assert run(text, {"p.csv": "x\n1\n1\n"}).values == [1]
+
+
+def test_only_a_scored_task_speaks_of_prompts(run):
+    entry, files = "metric: mean, column: ms, max: 3", {"p.csv": "y_pred,ms\n1,5\n0,6\n"}
+    assert "2 rows" in run(gates(entry), files).output
+    assert "2 prompts" in run(gates(entry, task="scored")).output
+
+
+def test_a_python_test_has_the_failed_rows_of_its_checks_so_far(run):
+    test = """
+def test_it(modelgate):
+    rows = modelgate.load({"id": [1, 2], "a": [1, 1], "b": [1, None]}, task="scored")
+    for column in "ab":
+        modelgate.check(rows, "mean", column=column, on_error="skip", min=0.5)
+    modelgate.check(rows, "failure_rate", max=0.6)
+"""
+    outcome = run(None, {"test_it.py": test})
+    assert outcome.values == [1, 1, 0.5]
+    assert outcome.output.count("1 failed row skipped: id 2.") == 1

@@ -296,3 +296,23 @@ def test_init_writes_gates_that_pass(run, write, pytester, name, content, flags,
     assert all(words in text for words in ("task: scored", "max_regression", written)), text
     assert set(run().statuses) == {"passed"}
     assert main(["report", name, f"old-{name}", *flags]) == 0
+
+
+@pytest.mark.parametrize("ids", [False, True])
+def test_init_pairs_only_runs_that_have_ids(run, write, pytester, ids):
+    rows = [
+        ({"id": n} if ids else {}) | {"end_to_end_latency_s": 1 + n / 50, "error": None} for n in range(50)
+    ]
+    rows[0]["error"] = {"message": "x", "code": 429}
+    write(dict.fromkeys(["p.jsonl", "b.jsonl"], lines(rows)))
+    assert main(["init", "p.jsonl", "--baseline", "b.jsonl"]) == 0
+    text = (pytester.path / "modelgate.yaml").read_text()
+    assert ("paired: false" in text, "error: error" in text) == (not ids, True)
+    assert run(None, {"p.jsonl": lines(rows[: None if ids else -1])}).result.ret == 0
+
+
+def test_init_tells_of_measure_where_there_is_no_truth(write, capsys):
+    write({"p.jsonl": lines({"id": n, "latency": 1 + n / 50, "error": None} for n in range(50))})
+    assert main(["init", "p.jsonl"]) != 0
+    assert "--measure COLUMN=higher" in "".join(capsys.readouterr())
+    assert main(["init", "p.jsonl", "--measure", "latency=lower"]) == 0

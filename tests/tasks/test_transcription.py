@@ -271,7 +271,7 @@ def test_a_promoted_baseline_keeps_the_texts(run, cli, baseline):
     }
     format = "kaldi" if "kaldi" in baseline else "lines"
     top = {key: f"{{path: {key[0]}.txt, format: {format}}}" for key in ("predictions", "truth")}
-    gate = "metric: cer, max: 1, max_regression: 0"
+    gate = "metric: cer, max: 0.9, max_regression: 0"
     run(
         gate_file(gate, baseline=baseline, normalize="[case, punctuation]", **top),
         files,
@@ -351,3 +351,20 @@ def test_a_changed_test_set_is_compared_on_shared_utterances_under_todays_truth(
     (check,) = checks(new, gate, baseline=old, test_set=turnover)
     assert (check.value, check.reference, check.change, check.status) == (0.4, 0.25, 0.25, "failed")
     assert checks(new, gate, baseline=old, test_set=turnover | {"max_relabelled": 0})[0].status == "error"
+
+
+@pytest.mark.parametrize(
+    ("said", "limits", "is_refused"),
+    [
+        ("a b c x", "max: 1", True),
+        ("a b c x", "max: 2", True),
+        ("a b c x", "max: 2, min: 0", False),
+        ("a b c d", "max: 2", False),
+        ("w x y z", "max: 2", False),
+    ],
+)
+def test_a_limit_in_percent_is_told_by_the_error_rate(run, said, limits, is_refused):
+    text = f"task: transcription\npredictions: p.csv\ngates:\n- {{metric: wer, {limits}}}\n"
+    outcome = run(text, {"p.csv": f"y_true,y_pred\na b c d,{said}\n"})
+    assert outcome.statuses == ["error" if is_refused else "passed"]
+    assert ("%, write 0.0" in outcome.output) == is_refused

@@ -68,7 +68,8 @@ def guess_truth(file: Saved, model: Saved, ids: Collection[str], flags: Flags, n
     named = named or _by_weaker_signs(file, model, free)
     if not named:
         doubt = f"no column is clearly the truth, among {listing(file.columns, 20)}"
-        raise file.question(doubt, "--truth-column NAME" + (", or --truth FILE" if file is model else ""))
+        others = ", or --truth FILE, or for scores and costs without a truth --measure COLUMN=higher or COLUMN=lower"
+        raise file.question(doubt, "--truth-column NAME" + others * (file is model))
     notes.append(f"The truth is in {describe(named)} of {file.name}.")
     return Truth(file, named, file is not model)
 

@@ -11,6 +11,7 @@ import polars as pl
 from ...data import SourceColumns
 from ...data.vocabulary import missing_like
 from ...tables.dtypes import is_text
+from ...tables.memory import refusing_sets
 from .lists import flat
 
 #: Each item with its number, which is None in a list.
@@ -24,6 +25,7 @@ _NUMPY_SCALAR = re.compile(rf"np\.\w+\(({_QUOTED}|[^()]*)\)")
 _CALL = re.compile(r"(?:array|tensor|list)\((\[.*\])[^\]]*\)|(?:frozen)?set\((.*)\)", re.DOTALL)
 _BRACKETS = ("[]", "()", "{}")
 _NESTED = "holds lists of lists or of records; save only the id of each item"
+_UNORDERED = "holds a set, which has no order; save a list, best first"
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, object_pairs_hook=tuple)
 
 
@@ -42,6 +44,10 @@ def holds_lists(column: pl.Series) -> bool:
 def read_cells(source: SourceColumns, name: str, is_ordered: bool) -> tuple[pl.DataFrame, pl.Series]:
     """A frame of `query`, `item` and, from mappings, `number`; and whether each cell is blank."""
     column = source.column(name)
+    if is_ordered and source.spec.path is None:
+        # Sets in memory are lists by now, so only reading them again shows them.
+        with refusing_sets(source.error(f"column {name} {_UNORDERED}")):
+            source.table.read({name: "feature"})
     if isinstance(column.dtype, pl.Array):
         column = column.arr.to_list()
     if isinstance(column.dtype, pl.Struct):
@@ -109,7 +115,7 @@ def _entries(cell: str, separator: str | None, is_ordered: bool) -> _Entries:
         if not _PAIR.sub("", inside):
             return [(_unquoted(item), number) for item, number in _PAIR.findall(inside)]
         if is_ordered:
-            raise _Unreadable("holds a set, which has no order; save a list, best first")
+            raise _Unreadable(_UNORDERED)
     if inside.startswith(("[", "(", "{")):
         raise _Unreadable(_NESTED)
     if "'" in inside or '"' in inside:

@@ -15,7 +15,7 @@ from ...data.roles import Binding
 from ...data.spelling import BOOLEANS
 from ...stats import Array
 from ...tables import to_numbers
-from ...text import listing, shorten
+from ...text import listing, unless_prose
 from .cells import holds_lists, read_cells
 from .lists import as_lists, best_first, item_names, positions
 
@@ -24,6 +24,11 @@ NOTHING = "(nothing)"
 _RANK_NAME = re.compile(r"(?:^|[\W_])(?:rank|ranking|position|pos)$", re.IGNORECASE)
 # In fewer queries than this, scores of 1, 2, 3 may be chance.
 _ENOUGH_QUERIES = 5
+_ROWS_TRIED_FIRST = 10_000
+
+
+class OrderedByScores(Binding):
+    """Rankings whose order was not saved but read from scores, which could have been distances."""
 
 
 def form_queries(source: SourceColumns) -> None:
@@ -85,6 +90,7 @@ def _from_lists(source: SourceColumns) -> None:
             if numbers is not None:
                 _check_not_ranks(source, name, query, numbers)
                 query, items = best_first(query, items, numbers)
+                source.roles[role] = OrderedByScores((name,))
             lists = as_lists(query, items, source.length)
         if is_blank.any():
             lists = lists.gather(pl.int_range(source.length, eager=True).set(is_blank, None))
@@ -112,7 +118,7 @@ def _from_long_table(source: SourceColumns) -> None:
             name, scores = _scores(source, query)
             formed[name] = _rankings(query, items, scores, len(first_rows))
             source.roles.pop("score", None)
-            source.roles["predicted"] = Binding((name,))
+            source.roles["predicted"] = (Binding if _counts_down(query, scores) else OrderedByScores)((name,))
         checking.result()
     formed.setdefault(item, [*formed.values()][-1])
     for name in formed:
@@ -153,8 +159,9 @@ def _check_items(source: SourceColumns, name: str, query: Array, items: pl.Serie
     if row_ids.has_repeats(pairs):
         number, item = pairs.filter(pairs.is_duplicated()).row(0)
         raise source.error(
-            f"column {name} lists {shorten(item)} twice for {_query(source, first_rows[number])}; keep each item "
-            "once and without padding or, if the file holds several models or splits, keep one with where",
+            f"column {name} lists {unless_prose(item, 'an item')} twice for {_query(source, first_rows[number])}; "
+            "keep each item once and without padding or, if the file holds several models or splits, keep one with "
+            "where",
             "where",
         )
 
@@ -213,6 +220,16 @@ def _scores(source: SourceColumns, query: Array) -> tuple[str, Array]:
             "score",
         )
     return name, -ranks
+
+
+def _counts_down(query: Array, scores: Array) -> bool:
+    """Whether the scores only repeat the order of the rows, as those of `promote` do."""
+    return all(
+        ((np.diff(scores[:end]) == -1) | (np.diff(query[:end]) != 0)).all()
+        and (np.diff(query[:end]) == 0).any()
+        # The first rows settle it for nearly every real run.
+        for end in (_ROWS_TRIED_FIRST, None)
+    )
 
 
 def _are_ranks(values: Array) -> bool:

@@ -5,9 +5,9 @@ import polars as pl
 
 from ...data import SourceColumns
 from ...data.outputs import NO_REFERENCE
-from ...text import listing, shorten
+from ...text import listing, unless_prose
 from .lists import flat
-from .measures import JudgedRun
+from .measures import JudgedRun, Judgements
 from .metrics import RankedQueries
 
 # With this many queries, a working model does not miss them all, or do better backwards, by chance.
@@ -23,7 +23,6 @@ def check_reference(source: SourceColumns, sample: RankedQueries) -> None:
     _check_spelling(source, run)
     if not len(sample.run.hits.query):
         _check_could_match(source, run)
-    _check_not_reversed(source, run)
     _check_in_order(source, sample.run)
     lacking, queries = sample.run.rankings.null_count(), len(sample.run.rankings)
     if lacking >= max(_ENOUGH_QUERIES / 2, queries / 4):
@@ -48,8 +47,11 @@ def _check_spelling(source: SourceColumns, run: JudgedRun) -> None:
     never_found = graded.join(ranked, on="item", how="anti").with_columns(loosely)
     alike = unknown.join(never_found, on=["query", "loosely"]).sort("query", "item")
     if alike.height > _MOST_LOOKALIKES * len(run.hits.query):
-        own, true = map(shorten, alike.select("item", "item_right").row(0))
-        raise source.error(f"{source.name} has the item {own} where the truth has {true}: spell them alike")
+        own, true = alike.select("item", "item_right").row(0)
+        raise source.error(
+            f"{source.name} has the item {unless_prose(own, '(a text)')} where the truth has "
+            f"{unless_prose(true, 'it in another letter case or punctuation')}: spell them alike"
+        )
 
 
 def _check_could_match(source: SourceColumns, run: JudgedRun) -> None:
@@ -57,15 +59,20 @@ def _check_could_match(source: SourceColumns, run: JudgedRun) -> None:
     own, true = flat(run.rankings)["item"], run.judgements.graded["item"]
     shapes = [set(each.str.replace_all(r"\pL+", "a").str.replace_all(r"\d+", "0")) for each in (own, true)]
     if len(run.rankings) >= _ENOUGH_QUERIES or (len(own) and shapes[0].isdisjoint(shapes[1])):
-        examples = [listing(each.head(3), longest=24) for each in (own, true)]
+        examples = [
+            listing(dict.fromkeys(unless_prose(item, "texts") for item in each.head(3)), longest=24)
+            for each in (own, true)
+        ]
         raise source.error(
             f"{source.name} finds no relevant item for any query. It has items such as {examples[0]}, and the truth "
             f"{examples[1]}: give items and queries the same ids in both. {NO_REFERENCE}"
         )
 
 
-def _check_not_reversed(source: SourceColumns, run: JudgedRun) -> None:
+def check_not_reversed(source: SourceColumns, whole: JudgedRun) -> None:
     """By a sign test of each ranking against itself backwards."""
+    step = 1 + len(whole.rankings) * whole.depth // _ITEMS_LOOKED_AT
+    run = JudgedRun(whole.rankings.gather_every(step), Judgements(whole.judgements.lists.gather_every(step)))
     leads = JudgedRun(run.rankings.list.reverse(), run.judgements).values("ndcg") - run.values("ndcg")
     better, worse = np.count_nonzero(leads > 1e-12), np.count_nonzero(leads < -1e-12)
     pairs = better + worse

@@ -12,15 +12,15 @@ from ...data import Decoded, Outputs, SourceColumns
 from ...data.outputs import having, models, truth_holder
 from ...data.roles import DEFAULTS, column_names, named_roles
 from ...errors import ModelgateError
-from ...spec import Columns, Inputs, Source, Threshold
+from ...spec import Columns, Inputs, Measure, Source, Threshold
 from ...stats import Array, Need, RowWeights, Sample
 from ...tables.formats import format_by_name
-from ...text import shorten
-from .layouts import NOTHING, column_of
+from ...text import unless_prose
+from .layouts import NOTHING, OrderedByScores, column_of
 from .lists import flat, lengths, positions
 from .measures import JudgedRun, Judgements
 from .metrics import RankedQueries, as_mappings
-from .misreadings import check_reference
+from .misreadings import check_not_reversed, check_reference
 from .queries import has_own_grades, lists_of
 
 
@@ -31,6 +31,7 @@ class RankingOutputs(Outputs):
     shared_columns: Columns = field(kw_only=True)
     # An item may be a passage of text, and a ranking is too long for a cell.
     shows_answers = False
+    _is_order_checked = False
 
     def sample(
         self, truth: Array, rows: RowWeights, needs: Sequence[Need], threshold: Threshold | None
@@ -44,6 +45,14 @@ class RankingOutputs(Outputs):
     def check_as_reference(self, sample: Sample) -> None:
         assert isinstance(sample, RankedQueries)
         check_reference(self.source, sample)
+
+    def check_as_reference_for(self, keys: Measure) -> None:
+        counts_items = keys.metric in ("precision", "recall", "hit_rate")
+        ignores_order = counts_items and (keys.k is None or keys.k >= self.run.depth)
+        is_by_scores = isinstance(self.source.roles.get("predicted"), OrderedByScores)
+        if is_by_scores and not (ignores_order or self._is_order_checked):
+            check_not_reversed(self.source, self.run)
+            self._is_order_checked = True
 
     @property
     def _rankings(self) -> pl.Series:
@@ -100,7 +109,7 @@ class RankingOutputs(Outputs):
         for names in (query, rows["item"]):
             for name in names.filter(names.str.contains(r"[ \t\r\n\f\v]")).head(1):
                 raise ModelgateError(
-                    f"a TREC run cannot hold the white space in {shorten(name)}: "
+                    f"a TREC run cannot hold the white space in {unless_prose(name, 'its ids or items')}: "
                     "to promote to a new file, pass --to FILE"
                 )
         return rows.select(
@@ -161,7 +170,7 @@ def _check_same_items(source: SourceColumns, holder: SourceColumns) -> None:
     if ungraded.height:
         query, item = ungraded.select("query", "item").row(0)
         raise source.error(
-            f"{source.name} ranks {shorten(item)} for {source.name_rows(np.array([query]), 1)}, and the grades are in "
-            f"the rows of {holder.table.name}, which lack it. So the model under test would choose its own truth: "
-            "set truth to a file of all judgements"
+            f"{source.name} ranks {unless_prose(item, 'an item')} for {source.name_rows(np.array([query]), 1)}, and "
+            f"the grades are in the rows of {holder.table.name}, which lack it. So the model under test would choose "
+            "its own truth: set truth to a file of all judgements"
         )

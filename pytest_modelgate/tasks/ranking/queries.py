@@ -105,15 +105,24 @@ def _complete(source: SourceColumns, holder: SourceColumns, inputs: Inputs) -> l
     if has_ids and not may_differ and (places := _places(holder, source)) is not None and (places < 0).any():
         source.add_absent(query_ids(holder).filter(places < 0))
     is_lacking = lists_of(source, "predicted").is_null().to_numpy()
-    if not is_lacking.any():
-        return []
-    lacks = f"no ranking for {counted(is_lacking.sum(), *NOUNS)} with a truth: {_named(source, is_lacking)}"
-    if inputs.invalid_predictions != "wrong":
+
+    def lacks(is_meant: Array) -> str:
+        return f"no ranking for {counted(is_meant.sum(), *NOUNS)} with a truth: {_named(source, is_meant)}"
+
+    if is_lacking.any() and inputs.invalid_predictions != "wrong":
         raise source.error(
-            f"it has {lacks}. Save one for every query or, to score these 0, set invalid_predictions: wrong",
+            f"it has {lacks(is_lacking)}. Save one for every query or, to score these 0, set "
+            "invalid_predictions: wrong",
             "invalid_predictions",
         )
-    return [f"{source.table.name} scores 0 where it has {lacks}"]
+    is_baseline = source.name == "baseline"
+    if is_baseline:
+        # `promote` saves a missing ranking as an empty one.
+        is_lacking = lengths(lists_of(source, "predicted")) == 0
+    if not is_lacking.any():
+        return []
+    flatters = ". That flatters any model compared with it" * is_baseline
+    return [f"{source.table.name} scores 0 where it has {lacks(is_lacking)}{flatters}"]
 
 
 def _named(source: SourceColumns, is_meant: Array) -> str:

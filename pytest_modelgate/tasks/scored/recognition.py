@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from ...data.columns import is_scalar
-from ...data.measured import ERROR_NAMES, is_amount, marks_failure
+from ...data.measured import ERROR_NAMES, error_columns, is_amount, marks_failure
 from ...data.recognition import Recognised, SavedFile
 from ...data.roles import column_names
 from ...errors import ModelgateError
@@ -60,6 +60,9 @@ def recognise(files: Mapping[str, SavedFile], is_named: bool) -> Recognised | No
         )
         if roles.get(role)
     ]
+    if "baseline" in files and "id" not in roles:
+        found.sources["baseline"]["paired"] = False
+        found.notes.append("No column identifies a row, so the baseline is a run of its own, and not paired.")
     taken = {*(name for named in roles.values() for name in column_names(named)), *stacked_by(table.columns)}
     free = [name for name in table.columns if name not in taken]
     found.measures = _measures(main, table, free) if not main.measured else main.measured
@@ -90,8 +93,11 @@ def _roles(file: SavedFile) -> dict[str, str]:
     table = file.open()
     if table.roles:
         return {}
-    roles = {"id": file.find(*_IDS), "error": file.find(*ERROR_NAMES)}
-    if (name := roles["error"]) and is_amount(name, _column(table, name)):
+    errors = (file.find(name) or name for name in ERROR_NAMES if error_columns(table, name))
+    roles = {"id": file.find(*_IDS), "error": next(errors, None)}
+    if (name := roles["error"]) and all(
+        is_amount(each, _column(table, each)) for each in error_columns(table, name)
+    ):
         del roles["error"]
     if roles["id"] or file.given.get("columns", {}).get("id"):
         roles["repeat"] = file.find(*_REPEATS)
@@ -160,9 +166,10 @@ def _allowing_for_failures(
         for (name, file), table in zip(files.items(), tables, strict=True)
     ]
     has_errors = any(
-        marks_failure(_column(table, name)).any()
+        marks_failure(_column(table, column)).any()
         for table, name in zip(tables, errors, strict=True)
-        if name in table.columns
+        if isinstance(name, str)
+        for column in error_columns(table, name)
     )
     allowed, rates = [], {}
     for keys in measures:

@@ -129,7 +129,7 @@ def test_a_promoted_baseline_is_the_same_model(run, cli, name, content, keys):
     assert "promoted" in cli("promote").success
     outcome = run()
     assert outcome.checks[0]["change"] == 0
-    assert f"{name} scores 0" not in outcome.output
+    assert f"{name} scores 0" in outcome.output
 
 
 def named(table, *names):
