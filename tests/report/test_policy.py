@@ -88,5 +88,5 @@ def test_a_change_says_its_rows_and_its_distance_from_the_best_release():
     declined = compared(change=-0.008, limits=limits, change_limit=-0.004, decline=0.034, shared_rows=1800)
     assert cells(declined).change_limit == "≥ -0.004"
     for text in " ".join(summary(record(declined))), render_markdown(record(declined)):
-        assert "on the 1,800 rows that both test sets have" in text
+        assert "on the 1,800 rows that both have" in text
         assert "0.034 worse than the best release" in text
