@@ -1,6 +1,6 @@
 """Every figure of docs/performance.md and docs/statistics.md, as Markdown tables.
 
-python -m benchmarks [GROUP ...] [-k TEXT] [--trials N]
+python -m benchmarks [GROUP ...] [-k TEXT] [--door DOOR] [--trials N]
 """
 
 import argparse
@@ -13,7 +13,7 @@ from pathlib import Path
 from .timing import in_turn
 
 # On Linux a child's peak memory starts from its parent's, so this process stays small and never holds data.
-_GROUPS = ("reference", "scale", "formats", "features", "tasks", "interfaces")
+_GROUPS = ("reference", "scale", "formats", "features", "policy", "tasks", "interfaces")
 
 
 def _titles(group: str) -> list[str]:
@@ -22,21 +22,22 @@ def _titles(group: str) -> list[str]:
     return list(GROUPS[group])
 
 
-def _prepare(group: str, title: str, folder: Path) -> list[tuple[str, ...]]:
-    from .jobs import GROUPS
+def _prepare(group: str, title: str, door: str, folder: Path) -> list[tuple[str, ...]]:
+    from .jobs import DOORS, GROUPS
 
     job = GROUPS[group][title]
     job.write(folder)
-    return [job.command, ("script.py",)] if job.script else [job.command]
+    command = DOORS[door] if job.command == DOORS["pytest"] else job.command
+    return [command, ("script.py",)] if job.script else [command]
 
 
-def processes(group: str, wanted: str) -> None:
+def processes(group: str, wanted: str, door: str) -> None:
     print("| Job | pytest-modelgate | The script | Times as fast |\n|---|---|---|---|")
     with multiprocessing.Pool(1, maxtasksperchild=1) as pool:
         for title in pool.apply(_titles, [group]):
             if wanted in title:
                 with tempfile.TemporaryDirectory() as name:
-                    ours, *peer = in_turn(pool.apply(_prepare, [group, title, Path(name)]), Path(name))
+                    ours, *peer = in_turn(pool.apply(_prepare, [group, title, door, Path(name)]), Path(name))
                 against = f"{peer[0]} | {peer[0].seconds / ours.seconds:.1f}" if peer else " | "
                 print(f"| {title} | {ours} | {against} |", flush=True)
 
@@ -58,6 +59,9 @@ def main() -> None:
     parser.add_argument(
         "-k", default="", metavar="TEXT", help="only jobs, or simulated sections, whose title holds this"
     )
+    parser.add_argument(
+        "--door", choices=("pytest", "check", "run"), default="pytest", help="for jobs that take no option"
+    )
     parser.add_argument("--trials", type=int, default=1_000, metavar="N", help="for each simulated figure")
     options = parser.parse_args()
     for group in options.groups or everything:
@@ -73,7 +77,7 @@ def main() -> None:
                 [sys.executable, "-m", "benchmarks.simulation", str(options.trials), options.k], check=True
             )
         else:
-            processes(group, options.k)
+            processes(group, options.k, options.door)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,12 @@
 """Each benchmark: its input files, our gate file, and a pandas + scikit-learn script for the same values."""
 
+import json
 import re
+import subprocess
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -36,6 +39,15 @@ _READERS = {
 }
 
 
+_MODELGATE = str(Path(sys.executable).with_name("modelgate"))
+#: The three ways to run gate files, as what follows `python`.
+DOORS = {
+    "pytest": ("-m", "pytest", "-q", "modelgate.yaml", "--modelgate-html=report.html"),
+    "check": (_MODELGATE, "check", "--html=report.html"),
+    "run": ("-c", "import pytest_modelgate; pytest_modelgate.run().write_html('report.html')"),
+}
+
+
 @dataclass
 class Job:
     #: By file name, what makes the frame. The first is the predictions.
@@ -45,7 +57,7 @@ class Job:
     script: str
     keys: dict[str, object] = field(default_factory=dict)
     #: What follows `python`.
-    command: tuple[str, ...] = ("-m", "pytest", "-q", "modelgate.yaml", "--modelgate-html=report.html")
+    command: tuple[str, ...] = DOORS["pytest"]
     test: str = ""
 
     def write(self, folder: Path) -> None:
@@ -221,14 +233,24 @@ def with_options(job: Job, *options: str) -> Job:
 
 
 def command(rows: int, *arguments: str) -> Job:
-    return varied(
-        reference(rows, "csv"), command=(str(Path(sys.executable).with_name("modelgate")), *arguments)
-    )
+    return varied(reference(rows, "csv"), command=(_MODELGATE, *arguments))
 
 
-def from_python(rows: int) -> Job:
-    script = "import pytest_modelgate; pytest_modelgate.run().write_html('report.html')"
-    return varied(reference(rows, "csv"), command=("-c", script))
+def many_models(count: int) -> Job:
+    files = {f"p{k}.csv": partial(inputs.reference, 10_000, k) for k in range(count)}
+    script = f"for k in range({count}):\n    df = pd.read_csv(f'p{{k}}.csv')\n    {_values(TEN)}"
+    keys = {"for_each": {"k": list(range(count))}, "name": "model-$k", "predictions": "p$k.csv"}
+    return Job(files, _gates(TEN), script, keys)
+
+
+def rolling(rows: int) -> Job:
+    """A twentieth of the baseline's rows have gone, and as many are new."""
+    job, turnover = with_baseline(rows, 1), rows // 20
+    files = {
+        "p.csv": lambda: inputs.reference(rows + turnover).tail(rows),
+        "b.csv": lambda: inputs.shuffled_baseline(inputs.reference(rows + turnover).head(rows)),
+    }
+    return varied(job, files=files, keys=job.keys | {"test_set": {"max_added": 0.1, "max_removed": 0.1}})
 
 
 class Streamed(Job):
@@ -244,11 +266,54 @@ class Streamed(Job):
                 writer.write_table(part)
 
 
+@dataclass
 class TrecRun(Job):
+    queries: int = 1
+
     def write(self, folder: Path) -> None:
-        ranking.write_files(folder, queries=7_000)
+        ranking.write_files(folder, self.queries)
         (folder / "modelgate.yaml").write_text(yaml.safe_dump({**self.keys, "gates": self.gates}))
         (folder / "script.py").write_text(self.script)
+
+
+def trec_run(queries: int) -> Job:
+    keys: dict[str, object] = {"task": "ranking", "predictions": "p.trec", "truth": "t.qrels"}
+    return TrecRun({}, ranking.GATES, ranking.SCRIPT, keys, queries=queries)
+
+
+class Loosened(Job):
+    """Every limit is looser than at the git revision HEAD, so every gate is judged twice."""
+
+    def write(self, folder: Path) -> None:
+        stricter = [gate | ({"min": 0.06} if "min" in gate else {"max": 0.8}) for gate in self.gates]
+        varied(self, gates=stricter).write(folder)
+        git = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
+        for step in ("init -q", "add modelgate.yaml", "commit -qm base"):
+            subprocess.run([*git, *step.split()], cwd=folder, check=True)
+        super().write(folder)
+
+
+@dataclass
+class Released(Job):
+    """One real promotion, whose line of the log is then repeated."""
+
+    releases: int = 1
+
+    def write(self, folder: Path) -> None:
+        super().write(folder)
+        first = ("check", "--no-baseline", "--json=record.json"), ("promote", "record.json")
+        for arguments in (*first, ("check", "--json=record.json"), first[1]):
+            subprocess.run([_MODELGATE, *arguments], cwd=folder, check=True, capture_output=True)
+        log = folder / "releases.jsonl"
+        release = json.loads(log.read_text().splitlines()[-1])
+        log.write_text("".join(json.dumps(release | {"release": k + 1}) + "\n" for k in range(self.releases)))
+
+
+def released(count: int) -> Job:
+    job = with_baseline(10_000, 1)
+    gates = [gate | {"max_decline": 0.1} for gate in job.gates]
+    files = {"p.csv": job.files["p.csv"]}
+    return Released(files, gates, job.script, job.keys | {"releases": "releases.jsonl"}, releases=count)
 
 
 K, M = 1_000, 1_000_000
@@ -268,10 +333,11 @@ GROUPS: dict[str, dict[str, Job]] = {
     "features": {
         "shuffled baseline, 10 gates, 100 slices, 100,000 rows": with_baseline(100 * K, 100),
         "shuffled baseline, 10 gates, 100 slices, 1M rows": with_baseline(M, 100),
-        "text ids and a shuffled baseline, 1M rows": with_baseline(M, 1, text_ids=True),
-        "text ids and a shuffled baseline, 10M rows": with_baseline(10 * M, 1, text_ids=True),
+        "text ids and a shuffled baseline, 500,000 rows": with_baseline(500 * K, 1, text_ids=True),
+        "text ids and a shuffled baseline, 5M rows": with_baseline(5 * M, 1, text_ids=True),
         "1,000 slices, 100,000 rows": slices(100 * K, K),
         "10,000 slices, 1M rows": slices(M, 10 * K),
+        "100,000 slices, 10M rows": varied(slices(10 * M, 100 * K), script=""),
         "50 gates, 100,000 rows": many_gates(100 * K, 50),
         "500 gates, 100,000 rows": many_gates(100 * K, 500),
         "100 classes with scores, 50,000 rows": many_classes(50 * K, 100),
@@ -289,19 +355,31 @@ GROUPS: dict[str, dict[str, Job]] = {
         "10 features, no report, 1M rows": analysis(M, with_report=False),
         "10 features, whole analysis, 1M rows": analysis(M, with_report=True),
     },
+    "policy": {
+        **{
+            f"every limit loosened since the base, {rows:,} rows": Loosened(
+                **vars(with_options(reference(rows, "csv"), "--modelgate-base=HEAD"))
+            )
+            for rows in (10 * K, M)
+        },
+        "20 models of 10 gates, 10,000 rows each": many_models(20),
+        "200 models of 10 gates, 10,000 rows each": many_models(200),
+        "100 releases, 10,000 rows": released(100),
+        "1,000 releases, 10,000 rows": released(K),
+        "a rolling test set, 1M rows": rolling(M),
+        "a rolling test set, 10M rows": rolling(10 * M),
+    },
     "tasks": {
         "20 labels, 10,000 rows": multilabel(10 * K),
         "20 labels, 1M rows": multilabel(M),
+        "transcription, 2,000 utterances, against jiwer": transcription(2 * K),
         "transcription, 200,000 utterances, against jiwer": transcription(200 * K),
         "regression, 10,000 rows": regression(10 * K),
         "regression, 1M rows": regression(M),
         "regression, 10M rows": regression(10 * M),
-        "ranking, a TREC run of 7M lines and 7,000 queries": TrecRun(
-            {},
-            ranking.GATES,
-            ranking.SCRIPT,
-            {"task": "ranking", "predictions": "p.trec", "truth": "t.qrels"},
-        ),
+        "ranking, a TREC run of 70,000 lines and 70 queries, against pytrec_eval": trec_run(70),
+        "ranking, a TREC run of 7M lines and 7,000 queries, against pytrec_eval": trec_run(7 * K),
+        "scored, two JSON Lines files with an unused text, 10,000 rows": scored(10 * K),
         "scored, two JSON Lines files with an unused text, 1M rows": scored(M),
     },
     "interfaces": {
@@ -312,8 +390,8 @@ GROUPS: dict[str, dict[str, Job]] = {
             "with the record": with_options(reference(rows, "csv"), "--modelgate-json=record.json"),
             "xdist, 2 workers": with_options(reference(rows, "csv"), "-n2"),
             "modelgate check": command(rows, "check"),
-            "modelgate check, with the report": command(rows, "check", "--html=report.html"),
-            "run, with the report": from_python(rows),
+            "modelgate check, with the report": varied(reference(rows, "csv"), command=DOORS["check"]),
+            "run, with the report": varied(reference(rows, "csv"), command=DOORS["run"]),
             "modelgate init": command(rows, "init", "p.csv", "--force"),
             "modelgate report": command(rows, "report", "p.csv"),
         }.items()

@@ -1,5 +1,6 @@
 """Every row of a sliced gate is seen by some check, or is listed as too few to judge."""
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -153,4 +154,8 @@ def test_slices_with_the_same_tally_get_the_checks_that_each_would_alone(monkeyp
     together = pytest_modelgate.run(keys, analyse=False).checks
     monkeypatch.setattr("pytest_modelgate.judge.gates.first_twins", lambda plan: None)
     assert len(together) > 200
-    assert together == pytest_modelgate.run(keys, analyse=False).checks
+    alone = pytest_modelgate.run(keys, analyse=False).checks
+    # The order in which rows are summed moves an interval's last digits.
+    for one, other in zip(together, alone, strict=True):
+        assert one.interval == pytest.approx(other.interval)
+        assert msgspec.structs.replace(one, interval=other.interval) == other
