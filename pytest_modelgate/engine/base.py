@@ -306,6 +306,12 @@ def _is_narrowed(document: spec.Document, today: Gates) -> bool:
     )
 
 
+def _counts_same_failures(old: spec.Document, new: spec.Document) -> bool:
+    """A failure rate without a column counts the blanks in the columns of all the gates beside it."""
+    has_rate = any(gate.metric == "failure_rate" and not gate.column for gate in old.gates)
+    return not has_rate or {gate.column for gate in old.gates} == {gate.column for gate in new.gates}
+
+
 def _paths(document: spec.Document) -> dict[str, str]:
     """The local ones, by role."""
     paths = {role: source.path for role, source in document.sources.items()}
@@ -353,6 +359,6 @@ def _versions(old: Gates, document: spec.Document, today: Gates, is_narrowed: bo
         )
         gates = [replace(gate, name=gate.name + "-on-new-rows" * (rows is now)) for gate in old.parsed.gates]
         parsed = spec.GateFile(version, gates, [])
-        is_same = rows == now and not differences(version, new)
+        is_same = rows == now and not differences(version, new) and _counts_same_failures(version, new)
         if not is_same or (version.gates, version.joint_confidence) != (new.gates, new.joint_confidence):
             yield Version(Gates(today.file, today.model, today.folder, parsed, old.tree), is_same)

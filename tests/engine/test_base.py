@@ -467,3 +467,14 @@ def test_a_model_is_renamed_with_its_folder_and_split_across_folders(run, commit
         BASE,
     )
     assert (verdict(outcome), loosened(outcome)) == ("passed", [])
+
+
+def test_removing_a_column_s_only_gate_does_not_hide_its_failures(run, commit):
+    kept = "metric: mean, column: ok, min: 0.5", "metric: failure_rate, max: 0.05"
+    removed = "metric: mean, column: seconds, on_error: skip, max: 3"
+    files = {"p.csv": csv("ok,seconds", {"1,1.5": 50, "1,": 50})}
+    commit({"modelgate.yaml": gates(*kept, removed, task="scored"), **files})
+    edited = gates(*kept, task="scored")
+    assert verdict(run(edited, files)) == "passed"
+    blocked = run(edited, files, BASE)
+    assert [check["value"] for check in blocked.checks if check["status"] == "failed"] == [0.5]
