@@ -2,6 +2,7 @@
 
 import math
 import re
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
@@ -9,6 +10,8 @@ from .redaction import without_credentials
 
 #: Binary fractions make 0.90 - 0.89 a hair more than 0.01, so numbers this near, for their size, are equal.
 TOLERANCE = 1e-11
+#: Names up to this long are shown whole where there is room.
+LONGEST_NAME = 250
 # Control characters, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -36,11 +39,15 @@ def unless_prose(cell: str, stand_in: str = "a text") -> str:
 
 
 def short_name(name: str, most: int = 60) -> str:
-    """Shortened in the middle, since paths and the names of classes often differ only at their ends."""
+    """Shortened in the middle, where a checksum keeps it apart from names that differ only there."""
     if len(name) > most:
         # Half of a URL no longer shows which part of it is a secret.
         name = without_credentials(name)
-    return name if len(name) <= most else f"{name[: (most - 1) // 2]}…{name[-(most // 2) :]}"
+    if len(name) <= most:
+        return name
+    middle = f"…{zlib.crc32(name.encode(errors='backslashreplace')) >> 8:06x}…"
+    kept = most - len(middle)
+    return name[: kept // 2] + middle + name[len(name) - (kept + 1) // 2 :]
 
 
 def listing(items: Collection[object], most: int = 8, total: int | None = None, longest: int = 60) -> str:

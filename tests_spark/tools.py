@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from pytest_modelgate import spec
-from pytest_modelgate.engine.runner import load_dataset
+from pytest_modelgate.engine.loading import load_dataset
 from pytest_modelgate.judge.gates import Judging
 
 

@@ -1,7 +1,8 @@
 """One dataset with its gates: their checks, each decided once, and what explains them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
+from typing import NamedTuple
 
 from ..data import Dataset
 from ..errors import ModelgateError
@@ -27,12 +28,21 @@ from ..text import counted, number
 _EXPLAINED = 10
 
 
+class Neighbours(NamedTuple):
+    """The other gate files on the same predictions, and the base revision's versions, by their titles."""
+
+    tried: "dict[str, Evaluation]"
+    #: Those that cannot be read or loaded, or are too many.
+    untried: list[str]
+
+
 class Evaluation:
     def __init__(self, dataset: Dataset, may_lack_baseline: bool = False) -> None:
         self.dataset, self.may_lack_baseline = dataset, may_lack_baseline
-        #: Those of its gate file, and what gives the other gate files on the same predictions.
+        #: The title and the gates of its gate file, and what finds the other gates on the same predictions.
+        self.title = ""
         self.gates: Sequence[Placed[Gate]] = ()
-        self.neighbours: Callable[[], Iterable[Evaluation]] = tuple
+        self.find_neighbours: Callable[[], Neighbours] = lambda: Neighbours({}, [])
         #: A Python test names its measures only after it has loaded the data.
         self._gathers_measures = not dataset.measures
         self._checks: dict[str, list[Check]] = {}
@@ -77,7 +87,10 @@ class Evaluation:
         for judged in missed[:_EXPLAINED]:
             if judged.measurement:
                 with optional("a hint"):
-                    miss = Miss(judging, judged.check, judged.measurement, partial(self._all_gates, [placed]))
+                    gates = partial(self._all_gates, [placed])
+                    miss = Miss(
+                        judging, judged.check, judged.measurement, gates, lambda: self._neighbours.untried
+                    )
                     judged.check.details += hints(miss, with_remedy=judged is worst[judged.check.class_])
         is_about_errors = judging.gate.of == "predictions" and judging.plan.metric.direction is not None
         if judging.plan.metric.reads != "answers":
@@ -145,6 +158,9 @@ class Evaluation:
                 dataset, (check for placed in usual for check in self.checks(placed))
             )
         task.analyse(analysis, dataset, partial(self._all_gates, gates))
+        if (cutoffs := analysis.cutoffs) and cutoffs.passing:
+            cutoffs.tried = sorted([self.title, *self._neighbours.tried])
+            cutoffs.untried = self._neighbours.untried
         if mistakes := self.mistakes:
             with optional("the wrong rows"):
                 analysis.wrong = mistakes.wrong()
@@ -156,12 +172,12 @@ class Evaluation:
     def _all_gates(self, also: Sequence[Placed[Gate]]) -> list[JudgedGate]:
         """Every gate on these predictions, in whatever file."""
         own = {repr(placed): placed for placed in (*self.gates, *also)}.values()
-        everyone = [(self, own), *((other, other.gates) for other in self._neighbours)]
+        everyone = [(self, own), *((other, other.gates) for other in self._neighbours.tried.values())]
         return [judged for each, gates in everyone for placed in gates for judged in each._judged(placed)]
 
     @cached_property
-    def _neighbours(self) -> list["Evaluation"]:
-        return list(self.neighbours())
+    def _neighbours(self) -> Neighbours:
+        return self.find_neighbours()
 
     def _judged(self, placed: Placed[Gate]) -> Iterator[JudgedGate]:
         if repr(placed) not in self._parts:

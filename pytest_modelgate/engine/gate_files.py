@@ -6,6 +6,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import structs
+
 from .. import spec
 from ..errors import ModelgateError
 from ..redaction import is_url
@@ -63,6 +65,16 @@ class Gates:
         """What tells it from the file's other models in a test's name."""
         return label(self.tree.variables)
 
+    @property
+    def title(self) -> str:
+        """Its file and label, which no other model has."""
+        return self.file + self.label
+
+    def place_of_sources(self, file: str, line: int) -> tuple[str, int]:
+        """Where to report a source that cannot be loaded, for the gate at that place. A policy is not to blame."""
+        node = self.tree.root.child("predictions")
+        return (file, line) if file == self.file else (self.file, 1 if node.file else node.line)
+
 
 def reused_tables(models: Collection[Gates], earlier: Collection[Gates] = ()) -> "ReusedTables | None":
     """For a gate file that is loaded more than once: for each model, or also as an `earlier` revision has it."""
@@ -81,6 +93,10 @@ def reused_tables(models: Collection[Gates], earlier: Collection[Gates] = ()) ->
                 name for role in roles if role not in MODEL_ROLES for name in column_names(roles[role])
             ]
     return ReusedTables(columns)
+
+
+def unnamed(gate: spec.Gate) -> spec.Gate:
+    return structs.replace(gate, name=None)
 
 
 def place_of(problem: spec.Problem, file: str) -> tuple[str, int, str]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -10,11 +9,10 @@ from pathlib import Path
 from .. import spec
 from ..errors import ModelgateError
 from ..record import Record, RecordedInputs
-from ..spec.loosening import own_columns
 from ..spec.policy import read_trees
 from ..tables import local_files
 from .findings import ModelIdentity
-from .gate_files import MAPPING, Gates, read_gates
+from .gate_files import MAPPING
 from .project import Project, normal
 from .search import project_gate_files
 
@@ -98,43 +96,6 @@ def project_inputs(project: Project, folders: Collection[Path]) -> list[Entry]:
     return [
         (file, each) for file in sorted({*files, *project.listed}) for each in _read(file, project).values()
     ]
-
-
-class ByPredictions:
-    """The project's models by the rows that they judge. The project is searched once, when first asked."""
-
-    def __init__(self, project: Project) -> None:
-        self._project, self._read = project, set[Path]()
-        self._folders: set[Path] = set()
-        self._models: dict[object, list[Gates]] = defaultdict(list)
-
-    def like(self, gates: Gates) -> list[Gates]:
-        """The others that judge the same predictions."""
-        if gates.file == MAPPING or gates.replaced or not gates.document.sources["predictions"].path:
-            return []
-        if gates.folder not in self._folders:
-            own = normal(self._project.start / gates.file)
-            files = {*project_gate_files(self._project, [gates.folder])[0], *self._project.listed, own}
-            self._folders |= {file.parent for file in files}
-            # A project's only model is the usual case, and need not be read again.
-            for file in sorted(files - self._read) if len(files) > 1 or gates.label else ():
-                self._read.add(file)
-                with suppress(spec.Problem):
-                    for each in read_gates(file, self._project):
-                        self._models[self._rows(each)].append(each)
-        return [
-            each
-            for each in self._models[self._rows(gates)]
-            if (each.file, each.label) != (gates.file, gates.label)
-        ]
-
-    @staticmethod
-    def _rows(gates: Gates) -> object:
-        source = gates.document.sources["predictions"]
-        scores = own_columns(gates.document, source).score
-        return source.path and _hashed(source.path, gates.folder), repr(
-            (source.where, source.records, scores or "y_score")
-        )
 
 
 def named_files(inputs: Iterable[Entry]) -> dict[Path, Path]:

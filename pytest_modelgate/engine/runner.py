@@ -1,20 +1,16 @@
 """Loading sources, judging gates and running studies, in the process that has the data."""
 
-import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from .. import data, spec
-from ..data.dataset import Released
-from ..data.fingerprints import Watch, fingerprints, locations, model_files
+from .. import spec
+from ..data.fingerprints import Watch, fingerprints, locations
 from ..data.sources import location
 from ..errors import ModelgateError
 from ..explain.failed_rows import failed_row_notes
@@ -26,16 +22,15 @@ from ..progress import progress
 from ..record import Check, Fingerprint, Model, RecordedInputs
 from ..record.run import Lineage
 from ..redaction import shown, without_credentials
-from ..spark import is_spark_frame
-from ..spec import Inputs, Measure
-from ..tables import fold
 from ..tables.reuse import ReusedTables
 from .evaluation import Evaluation
 from .findings import Findings, ModelIdentity
-from .gate_files import BASE, Gates
-from .neighbours import ByPredictions, identify, source_files
+from .gate_files import BASE, Gates, unnamed
+from .loading import check_variables_matter, load_dataset
+from .neighbours import identify, source_files
 from .outputs import Outputs, inside_model, is_inside
 from .project import Project, as_text
+from .same_predictions import SamePredictions
 
 if TYPE_CHECKING:
     from .base import BaseGates
@@ -60,6 +55,8 @@ class Loaded:
     #: Both are set if the gate file has a release log.
     lifetime: "Lifetime | None" = None
     lineage: Lineage | None = None
+    #: In a Python test, what tells these predictions from its others.
+    loaded_as: str | None = None
 
 
 class Runner:
@@ -72,13 +69,14 @@ class Runner:
         no_baseline: bool,
         terminal: int | None = None,
         prepare_for: Collection[str] = (),
+        bases: "Iterable[BaseGates]" = (),
     ) -> None:
         """`prepare_for` are kinds of output that have no path yet, but may be written later."""
         self.project, self.findings = project, Findings()
         self._outputs, self._no_baseline, self._terminal = outputs, no_baseline, terminal
         self._wanted = {*outputs, *prepare_for}
         self._hashing = ThreadPoolExecutor(1)
-        self._by_predictions = ByPredictions(project)
+        self._same_predictions = SamePredictions(project, bases)
 
     def close(self) -> None:
         self._hashing.shutdown()
@@ -123,19 +121,11 @@ class Runner:
             loaded.fingerprints = None
         loaded.gates = loaded.evaluation.share_confidence(parsed.gates, document.joint_confidence)
         loaded.evaluation.gates = loaded.gates
-        loaded.evaluation.neighbours = partial(self._on_same_predictions, gates)
+        loaded.evaluation.title = gates.title
+        loaded.evaluation.find_neighbours = partial(
+            self._same_predictions.neighbours, gates, dataset, objects
+        )
         return loaded
-
-    def _on_same_predictions(self, gates: Gates) -> Iterator[Evaluation]:
-        """The project's other gate files that read them, in this run or not. One that cannot be loaded says nothing."""
-        for other in self._by_predictions.like(gates):
-            with suppress(ModelgateError):
-                document = other.document
-                evaluation = Evaluation(load_dataset(document, other.folder, {}, document.gates, True), True)
-                if document.releases:
-                    evaluation.dataset.follow(Released(other.history().steps))
-                evaluation.gates = evaluation.share_confidence(other.parsed.gates, document.joint_confidence)
-                yield evaluation
 
     def load(
         self,
@@ -234,6 +224,8 @@ class Runner:
             findings.notes += [
                 f"{loaded.identity.title}: {note}" for note in failed_row_notes(evaluation.dataset)
             ]
+        for check in checks if loaded.loaded_as else ():
+            check.loaded_as = loaded.loaded_as
         self._record_inputs(loaded)
         self._add(checks, loaded.identity.name, gate.keys, blank_in)
         if lifetime and loaded.lineage and is_first:
@@ -337,7 +329,7 @@ class Runner:
                 )
             if "html" in self._wanted:
                 analysis = evaluation.analysis(loaded.identity.file, loaded.gates)
-                analysis.model = loaded.identity.name
+                analysis.model, analysis.loaded_as = loaded.identity.name, loaded.loaded_as
                 self.findings.analyses.append(analysis)
             if "errors" in self._wanted:
                 self._save_wrong_rows(loaded)
@@ -357,40 +349,3 @@ class Runner:
             with tempfile.NamedTemporaryFile(prefix="modelgate-", suffix=".arrow", delete=False) as scratch:
                 mistakes.everything_wrong().write_ipc(scratch.file)
             self.findings.wrong_rows[loaded.identity.title + loaded.variant] = scratch.name
-
-
-def unnamed(gate: spec.Gate) -> spec.Gate:
-    return msgspec.structs.replace(gate, name=None)
-
-
-def load_dataset(
-    inputs: Inputs,
-    folder: Path,
-    objects: Mapping[str, object] = {},
-    measures: Collection[Measure] = (),
-    may_lack_baseline: bool = False,
-    tables: ReusedTables | None = None,
-) -> data.Dataset:
-    """`objects` are the values of fixtures. The columns that `measures` name are read in the same pass."""
-    if inputs.model is not None:
-        model_files(inputs.model, folder)
-    if any(map(is_spark_frame, objects.values())):
-        from ..spark.load import load_on_cluster
-
-        return load_on_cluster(inputs, folder, objects, measures, may_lack_baseline)
-    if tables is None:
-        return data.load(inputs, folder, objects, measures, may_lack_baseline)
-    tables.start_dataset()
-    return data.load(inputs, folder, objects, measures, may_lack_baseline, tables.open)
-
-
-def check_variables_matter(gates: Gates, dataset: data.Dataset) -> None:
-    """Refuse a variable of for_each that only names the models, where it seems meant to choose their rows."""
-    table = dataset.outputs["predictions"].source.table
-    words = {*map(fold, table.columns), *re.split(r"[\W_]+", fold(table.name))}
-    for key, values in gates.tree.idle.items():
-        if not words.isdisjoint(map(fold, [key, *values])):
-            raise ModelgateError(
-                f"every {key} would be judged on the same rows of {table.name}: put ${key} in the path of "
-                f"predictions, or in its where"
-            )

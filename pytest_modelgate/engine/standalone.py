@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -82,7 +83,8 @@ def run_gates(
         coverage.base = describe_base(base, allow_loosening, project)
     elif not read:
         raise ModelgateError(_NO_GATE_FILE)
-    with closing(Runner(project, outputs, no_baseline, terminal, prepare_for)) as runner:
+    every_base = chain.from_iterable(bases.values())
+    with closing(Runner(project, outputs, no_baseline, terminal, prepare_for, every_base)) as runner:
         for name, models in read:
             if isinstance(models, spec.Problem):
                 runner.refuse(name, BROKEN, *place_of(models, name))
@@ -160,9 +162,13 @@ def _run(runner: Runner, gates: Gates, bases: "list[BaseGates]", tables: ReusedT
         loaded = runner.load_gates(gates, tables=tables)
     except ModelgateError as error:
         for gate in gates.parsed.gates:
-            runner.refuse(gates.model, gate.name, gate.file, gate.line, str(error), gate.keys)
+            runner.refuse(
+                gates.model, gate.name, *gates.place_of_sources(gate.file, gate.line), str(error), gate.keys
+            )
         for study in gates.parsed.studies:
-            runner.refuse(gates.model, study.name, study.file, study.line, str(error))
+            runner.refuse(
+                gates.model, study.name, *gates.place_of_sources(study.file, study.line), str(error)
+            )
         return
     for gate in loaded.gates:
         with _refusing(runner, gates.model, gate, gate.keys):

@@ -42,16 +42,28 @@ def add_verdicts(
         for one, other in sorted(set(_same_models(record.models, identities, project))):
             if other != one:
                 models[one].same_as.append(other)
+    failed = {name for name, own in checks.items() if any(check.status in BLOCKING for check in own)}
+    not_run = defaultdict(list)
+    for each in record.not_run:
+        not_run[each.model].append(each.gate)
     for model in record.models:
-        names = {model.name, *model.same_as}
-        failing = [name for name in model.same_as if any(check.status in BLOCKING for check in checks[name])]
-        own_gaps = [gap.reason for gap in gaps if gap.models is None or not names.isdisjoint(gap.models)]
-        if not_run := [each.gate for each in record.not_run if each.model in names]:
-            own_gaps.append(f"{counted(len(not_run), 'gate')} did not run: {listing(not_run, 3)}")
+        names = [model.name, *model.same_as]
+        own_failures, failing = [*failures], [name for name in model.same_as if name in failed]
+        for name in failing:
+            # A file that cannot be read counts against its neighbours, but they not against it.
+            gates = "gates" if model.name in models[name].same_as else "may gate"
+            own_failures.append(f"{name} failed, and {gates} the same model")
+        own_gaps = [
+            gap.reason for gap in gaps if gap.models is None or any(name in gap.models for name in names)
+        ]
+        for name in filter(not_run.__contains__, names):
+            whose = "" if name == model.name else f" of {name}"
+            own_gaps.append(
+                f"{counted(len(not_run[name]), 'gate')}{whose} did not run: {listing(not_run[name], 3)}"
+            )
+        model.held_back_by = [] if model.name in failed else failing
         model.verdict, model.reasons = verdict(
-            [check for name in names for check in checks[name]],
-            [*failures, *(f"{name} failed, and may be about the same model" for name in failing)],
-            own_gaps,
+            [check for name in names for check in checks[name]], own_failures, own_gaps
         )
 
 

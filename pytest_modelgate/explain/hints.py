@@ -30,6 +30,8 @@ class Miss:
     measurement: Measurement
     #: Gives every gate on the same predictions, for advice that must not fail another.
     gates: Callable[[], Sequence[JudgedGate]]
+    #: Gives the gate files that may be on the same predictions, but are not among those.
+    untried: Callable[[], Sequence[str]] = tuple
 
     @property
     def plan(self) -> Plan:

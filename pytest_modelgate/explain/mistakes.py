@@ -12,7 +12,7 @@ from ..record.analysis import RowList
 from ..spec import Measure
 from ..stats import Array, MetricChoice, RowWeights, Sample
 from ..stats.sorting import largest
-from ..text import number, shorten
+from ..text import LONGEST_NAME, number, short_name
 
 _LISTED = 10
 _LISTED_FEATURES = 10
@@ -89,7 +89,10 @@ class Mistakes:
             return None
         table = self._table(rows[largest(gravity, _LISTED)], self.dataset.inputs.features[:_LISTED_FEATURES])
         cells = [[_as_text(value) for value in row] for row in table.iter_rows()]
-        return RowList(total, table.columns, cells)
+        titles = table.columns
+        if not self.outputs.shows_answers:
+            titles[titles.index("measured")] = str(self.loss.get("column") or self.metric.name)
+        return RowList(total, titles, cells)
 
     def everything_wrong(self) -> pl.DataFrame:
         """Gravest first."""
@@ -125,4 +128,4 @@ class Mistakes:
 def _as_text(value: object) -> str:
     if isinstance(value, float):
         return number(value, digits=4)
-    return "" if value is None else shorten(str(value), 120)
+    return "" if value is None else short_name(str(value), LONGEST_NAME)

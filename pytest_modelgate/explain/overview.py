@@ -42,8 +42,10 @@ def overview(dataset: Dataset, checks: Iterable[Check]) -> list[OverviewRow]:
     known = {
         (check.subject, check.weighted, check.against): check
         for check in checks
-        if check.slice is None and check.confidence == LEVEL
+        if check.slice is None and check.confidence == LEVEL and check.of == "predictions"
     }
+    # Whatever a gate compares with, its interval is the one that the reader has seen.
+    scores = {key[:2]: _from_check(check).model for key, check in known.items()}
     rows = []
     for keys in usual_measures(dataset):
         with suppress(ModelgateError):
@@ -51,6 +53,8 @@ def overview(dataset: Dataset, checks: Iterable[Check]) -> list[OverviewRow]:
             subject = plan.subject(plan.targets[0])
             check = known.get((subject, plan.is_weighted, against))
             row = _from_check(check) if check else _measured(dataset, plan, against)
+            if not check:
+                row.model = scores.get((subject, plan.is_weighted), row.model)
             row.metric, row.constant = subject, _constant(plan)
             rows.append(row)
     return rows

@@ -1,6 +1,7 @@
 """The `modelgate` fixture: the gate file's engine, for Python tests."""
 
 import sys
+from collections import Counter
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -69,6 +70,7 @@ class Modelgate:
     def __init__(self, request: pytest.FixtureRequest) -> None:
         self._request = request
         self._runner = Worker.of(request.config).runner
+        self._loads = Counter[str]()
 
     def load(
         self,
@@ -121,6 +123,9 @@ class Modelgate:
         )
         # The test is free to write its next model's predictions to the same file.
         self._runner.wait_for_hashes(loaded)
+        name = loaded.evaluation.dataset.outputs["predictions"].source.table.name
+        self._loads[name] += 1
+        loaded.loaded_as = name + f" (load {self._loads[name]})" * (self._loads[name] > 1)
         return Predictions(loaded)
 
     def check(self, predictions: Predictions, metric: str, **keys: Unpack[GateKeys]) -> list[Check]:

@@ -18,7 +18,7 @@ from ..errors import ModelgateError
 from ..redaction import without_credentials
 from ..text import one_line
 from .options import project_of
-from .state import CURRENT
+from .state import BASES, CURRENT
 
 if TYPE_CHECKING:
     from ..engine.base import BaseGates
@@ -181,6 +181,8 @@ class GateCollector(pytest.Module):
             except ModelgateError as error:
                 self._loaded[key] = error
         if isinstance(loaded := self._loaded[key], ModelgateError):
+            file, line = gates.place_of_sources(item.test.file, item.test.line)
+            item.test = item.test._replace(file=file, line=line)
             raise ModelgateError(str(loaded))
         return loaded
 
@@ -275,7 +277,8 @@ def add_base_items(
     running = {path: collector.models for path, collector in collectors.items()}
     lasts = {(item.path, item.model): item for item in items if isinstance(item, GateItem)}
     after: dict[pytest.Item | None, list[GateItem]] = defaultdict(list)
-    for each in base_gates(*base, running, project_of(config), Scope(scope, from_addopts)):
+    config.stash[BASES] = base_gates(*base, running, project_of(config), Scope(scope, from_addopts))
+    for each in config.stash[BASES]:
         collector = collectors.get(each.file) or GateCollector.from_parent(session, path=each.file)
         after[lasts.get((each.file, each.model))] += collector.base_items(each)
     items[:] = [*(each for item in items for each in (item, *after.get(item, ()))), *after.get(None, ())]

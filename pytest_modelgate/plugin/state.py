@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pytest
 
 if TYPE_CHECKING:
+    from ..engine.base import BaseGates
     from .worker import Worker
 
 
@@ -24,6 +25,8 @@ class Entry(NamedTuple):
 
 #: On the config, once a gate has been met.
 WORKER: "pytest.StashKey[Worker]" = pytest.StashKey()
+#: On the config: what the base revision asks of each model that differs from it.
+BASES: "pytest.StashKey[list[BaseGates]]" = pytest.StashKey()
 #: On the config: the test that is running.
 CURRENT = pytest.StashKey[pytest.Item]()
 #: On the config: a descriptor of the terminal, if there is one.

@@ -12,7 +12,7 @@ from ..record import BLOCKING, Check
 from ..redaction import without_credentials
 from ..report.terminal import failure_text
 from .options import outputs_of, project_of
-from .state import KEY, POSITION, TERMINAL, WORKER, Entry
+from .state import BASES, KEY, POSITION, TERMINAL, WORKER, Entry
 
 
 class Worker:
@@ -20,7 +20,9 @@ class Worker:
 
     def __init__(self, config: pytest.Config) -> None:
         no_baseline, terminal = config.getoption("modelgate_no_baseline"), config.stash.get(TERMINAL, None)
-        self.runner = Runner(project_of(config), outputs_of(config), no_baseline, terminal)
+        self.runner = Runner(
+            project_of(config), outputs_of(config), no_baseline, terminal, bases=config.stash.get(BASES, ())
+        )
         config.add_cleanup(self.runner.close)
         #: Entries ride on every report until one is logged, since a plugin that reruns tests may drop reports.
         self._unlogged: dict[Entry, None] = {}

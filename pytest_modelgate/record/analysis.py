@@ -82,6 +82,11 @@ class Cutoffs(RecordStruct):
     current: float | None = None
     #: Ranges in which every gate passes. Empty if there is none; None if they were not looked for.
     passing: list[Interval] | None = None
+    #: The gate files that those ranges hold for, and those on the same predictions that could not be tried.
+    tried: list[str] = []
+    untried: list[str] = []
+    #: The gates that only warn or are waived, and so may miss within those ranges.
+    excused: list[str] = []
 
 
 class Reliability(RecordStruct):
@@ -181,3 +186,4 @@ class Analysis(RecordStruct):
     example_nouns: tuple[str, str] | None = None
     #: As in the checks.
     model: str | None = None
+    loaded_as: str | None = None

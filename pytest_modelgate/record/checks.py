@@ -72,7 +72,7 @@ class Check(RecordStruct):
     model: str | None = None
     #: The same for the same measure, set and slice, whatever the gate's name, place, limits or judge.
     key: str | None = None
-    #: Under `test_set`, the rows on which `reference` and `change` are measured. `value` is of all `rows`.
+    #: Under `test_set` or `on_error: skip`, the rows on which `reference` and `change` are measured.
     shared_rows: int | None = None
     #: Under `max_decline`, how far the value lies below the best of all releases.
     decline: float | None = None
@@ -80,6 +80,8 @@ class Check(RecordStruct):
     within_noise: bool = False
     #: The git revision that the gate is from, if it is not today's. `file` and `line` are then of that revision.
     revision: str | None = None
+    #: In a Python test, the name of the predictions. One that it loads again is numbered: `p.csv (load 2)`.
+    loaded_as: str | None = None
 
 
 def worst_first(checks: Iterable[Check]) -> list[Check]:

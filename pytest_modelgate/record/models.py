@@ -74,6 +74,8 @@ class Model(RecordStruct):
     turnover: Turnover | None = None
     #: The latest, oldest first.
     releases: list[PastRelease] = []
+    #: Those of `same_as` that failed, if none of its own checks blocks.
+    held_back_by: list[str] = []
 
 
 class NotRun(RecordStruct):

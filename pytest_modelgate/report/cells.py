@@ -8,15 +8,25 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import NamedTuple, Protocol
 
 from ..record import BLOCKING, Check, Loosening, Record
-from ..record.analysis import Analysis
+from ..record.analysis import Analysis, OverviewRow
 from ..record.checks import Interval, RecordStruct, is_disparity, value_bounds
 from ..record.models import Turnover
-from ..text import TOLERANCE, counted, exact, limit_text, listing, number, one_line, short_name, shorten
+from ..text import (
+    LONGEST_NAME,
+    TOLERANCE,
+    counted,
+    exact,
+    limit_text,
+    listing,
+    number,
+    one_line,
+    short_name,
+    shorten,
+)
 
 #: Numbers that a figure must not be rounded onto or across.
 Limits = Collection[float | None]
-#: Names up to this long are shown whole, since a shortened one may read like another.
-LONGEST_NAME = 250
+_LEAST_SHARE = 0.00001
 SIGNS = {"passed": "✓", "failed": "✕", "skipped": "\N{EN DASH}"} | dict.fromkeys(
     ("error", "warned", "waived", "incomplete"), "!"
 )
@@ -111,6 +121,8 @@ def with_span(value: str, interval: str) -> str:
 
 
 def percent(share: float, limits: Limits = ()) -> str:
+    if 0 < share < _LEAST_SHARE and not any(0 < (limit or 0) < _LEAST_SHARE for limit in limits):
+        return f"<{_LEAST_SHARE:.3%}"
     return f"{figure(100 * share, [100 * limit for limit in (*limits, 1) if limit is not None])}%"
 
 
@@ -134,11 +146,13 @@ def cutoff_range(ends: Interval) -> str:
 
 def cutoff_advice(analysis: Analysis, record: Record) -> str:
     """Release 0.1.0, whose records have no models, looked at one gate file at a time."""
-    passing = analysis.cutoffs.passing if analysis.cutoffs else None
-    gate = "gate on these predictions" if record.models else f"gate of {whole(analysis.file)}"
-    if passing:
-        return f"No {gate} blocks with a cut-off of {listing(list(map(cutoff_range, passing)), 4)}."
-    return "" if passing is None else f"No cut-off passes every {gate}."
+    found = analysis.cutoffs
+    if found is None or found.passing is None:
+        return ""
+    files = listing(found.tried or [analysis.file], longest=LONGEST_NAME)
+    if found.passing:
+        return f"No gate of {files} blocks with a cut-off of {listing(list(map(cutoff_range, found.passing)), 4)}."
+    return f"No cut-off passes every gate {'on these predictions' if record.models else f'of {files}'}."
 
 
 def nouns(analysis: Analysis) -> tuple[str, str]:
@@ -198,15 +212,35 @@ def method(check: Check) -> list[str]:
     return found
 
 
-def comparison(check: Check) -> list[str]:
-    """Which rows the change is of, and how the value stands to earlier releases."""
+def is_compared_in_part(check: Check) -> bool:
+    """Whether its reference and its change are of fewer rows than its value."""
+    return check.change is not None and check.shared_rows not in (None, check.rows)
+
+
+def adds_up(overview: Iterable[OverviewRow]) -> bool:
+    """Whether each baseline plus its change is the model's value."""
+    return all(
+        math.isclose(row.baseline + row.change.value, row.model.value, abs_tol=TOLERANCE)
+        for row in overview
+        if row.change and row.baseline is not None
+    )
+
+
+def decline(check: Check) -> list[str]:
+    """How the value stands to earlier releases."""
     found = []
-    if check.shared_rows is not None and check.change is not None and check.shared_rows != check.rows:
-        found.append(f"compared on the {counted(check.shared_rows, 'row')} that both have")
     if check.decline is not None and (most := check.limits.get("max_decline")) is not None:
         distance = f"{figure(check.decline, [most])} worse" if check.decline > 0 else "no worse"
         found.append(f"{distance} than the best release (max_decline {_amount(most, check)})")
     return found
+
+
+def decline_limit(check: Check) -> tuple[float, str] | None:
+    """Under max_decline, the worst value that passes today: as a number and as text."""
+    if check.decline is None or check.value is None or check.change is None or check.change_limit is None:
+        return None
+    worst = check.value - check.change + check.change_limit
+    return worst, f"{'≤' if check.direction == 'lower' else '≥'} {figure(worst, [check.value])}"
 
 
 def sensitivity(check: Check) -> str:
@@ -334,4 +368,6 @@ def _change_limit(check: Check) -> tuple[str, float | None]:
         return f"{relation} {figure(written, [written], signed=True)}", None
     text = figure(check.change_limit, [check.change], signed=True)
     share = f" ({_amount(abs(written), check)})" if is_written and written else ""
+    if not is_written and "max_decline" in check.limits:
+        share = f" (max_decline {_amount(check.limits['max_decline'], check)})"
     return f"{relation} {text}{share}", float(text.replace(",", ""))

@@ -22,7 +22,18 @@ from ..record.checks import change_bounds, value_bounds
 from ..record.models import PastRelease
 from ..record.studies import Contender, Distortion, LearningCurve, Stage
 from ..text import exact, limit_text, number
-from .cells import Limits, cells, figure, other_model, own_model, percent, span, whole
+from .cells import (
+    Limits,
+    cells,
+    decline_limit,
+    figure,
+    is_compared_in_part,
+    other_model,
+    own_model,
+    percent,
+    span,
+    whole,
+)
 from .drawing import (
     Layer,
     LogScale,
@@ -57,7 +68,8 @@ def value(check: Check, with_other_model: bool = False) -> Tracks:
     row, rows = cells(check), [_value(check)]
     if with_other_model and check.reference is not None:
         other = Reading(other_model(check), check.reference, None, row.reference, "", "other", rows[0].bounds)
-        rows = [_value(check, own_model(check)), other]
+        note = f"on the {check.shared_rows:,} compared" if is_compared_in_part(check) else ""
+        rows = [_value(check, own_model(check)), other._replace(note=note)]
     return tracks(rows, limit=row.limit)
 
 
@@ -158,7 +170,10 @@ def history(gate: GateChecks, releases: Sequence[PastRelease], loosened: Sequenc
     ]
     past = [point for _, point in logged]
     now = [] if check.value is None else [(today, check.value)]
-    bounds = [bound for bound in value_bounds(check) if bound is not None]
+    limits = {cells(check).limit: [bound for bound in value_bounds(check) if bound is not None]}
+    if lowest := decline_limit(check):
+        limits[lowest[1]] = [lowest[0]]
+    bounds = [bound for each in limits.values() for bound in each]
     x, y = (
         ReleaseScale(releases[0].number, today),
         Scale([*(value for _, value in past + now), *bounds], margin=0.15),
@@ -169,7 +184,9 @@ def history(gate: GateChecks, releases: Sequence[PastRelease], loosened: Sequenc
     ]
     layers = [
         Layer(
-            "line limit", [[(x.low, at), (x.high, at)] for at in bounds], f"limit now {cells(check).limit}"
+            "line limit",
+            [[(x.low, at), (x.high, at)] for at in bounds],
+            "limit now " + " and ".join(filter(None, limits)),
         ),
         uprights(loosenings, y, "loosened", "loosened"),
         line(past + now, "series-0"),

@@ -74,9 +74,9 @@ def beside(text: object, note: object) -> Markup:
     return as_html(text) + _if(" <small>{}</small>", note)
 
 
-def badge(status: str) -> Markup:
+def badge(status: str, word: str = "") -> Markup:
     tag = "b" if status in ("passed", "skipped") else "mark"
-    return Markup(f'<{tag} class="{status}">{SIGNS[status]} {status}</{tag}>')
+    return Markup(f'<{tag} class="{status}">{SIGNS[status]} {word or status}</{tag}>')
 
 
 def score(found: Score | None, limits: Limits = (), signed: bool = False) -> Markup:

@@ -11,10 +11,12 @@ from ..text import counted
 from .cells import (
     CheckCells,
     cells,
-    comparison,
+    decline,
     excuses,
+    is_compared_in_part,
     method,
     model_of,
+    other_model,
     revision_name,
     sensitivity,
     used_cells,
@@ -38,13 +40,13 @@ class Measured(NamedTuple):
 class GateChecks:
     """The checks of one gate, worst first. The gate has the status of the worst."""
 
-    def __init__(self, checks: list[Check], call: int = 1) -> None:
-        """`call` counts the times that a Python test has made this gate on the same line, as in a loop."""
+    def __init__(self, checks: list[Check], suffix: str = "") -> None:
+        """`suffix` tells apart the gates that a Python test makes on one line, as in a loop."""
         self.checks = worst_first(checks) if len(checks) > 1 else checks
         self.worst = self.checks[0]
         self.file, self.status, self.model = self.worst.file, self.worst.status, model_of(self.worst)
         revision = self.worst.revision
-        self.name = whole(self.worst.gate) + (f" (call {call})" if call > 1 else "")
+        self.name = whole(self.worst.gate) + suffix
         self.name += f" as of {revision_name(revision)}" if revision else ""
         self.example_nouns = "row", "rows"
 
@@ -90,15 +92,40 @@ class GateChecks:
         return used_cells(cells(check) for kind in kinds for check in kind.values())
 
     def size(self, check: Check) -> str:
-        """How many examples a slice has."""
-        return counted(check.rows, *self.example_nouns) if check.slice and check.rows is not None else ""
+        """How many examples a slice has, and how many its change is of."""
+        compared = f", {check.shared_rows:,} compared" if is_compared_in_part(check) else ""
+        is_told = check.slice or compared
+        return (
+            counted(check.rows, *self.example_nouns) + compared if is_told and check.rows is not None else ""
+        )
+
+    @cached_property
+    def comparison(self) -> str:
+        """Why its numbers may not add up, if they may not."""
+        check = next(filter(is_compared_in_part, self.checks), None)
+        if check is None:
+            return ""
+        rows = (
+            self.example_nouns[1] if self.is_split else counted(check.shared_rows or 0, *self.example_nouns)
+        )
+        return (
+            f"compared only on the {rows} with results from both, "
+            f"so {other_model(check)} plus change may not be the value"
+        )
 
     @cached_property
     def remarks(self) -> list[str]:
         """What a reader must know to take the gate's numbers and status rightly."""
         worst = self.worst
         noise = ["the miss is within noise"] if worst.within_noise else []
-        return [*method(worst), *comparison(worst), *self._sensitivities(), *noise, *excuses(worst)]
+        return [
+            *method(worst),
+            *filter(None, [self.comparison]),
+            *decline(worst),
+            *self._sensitivities(),
+            *noise,
+            *excuses(worst),
+        ]
 
     def _sensitivities(self) -> Iterator[str]:
         """For each kind of check, what even the least sensitive one could have caught."""
@@ -129,9 +156,9 @@ class GateChecks:
 
 def by_gate(checks: Iterable[Check]) -> list[GateChecks]:
     """A gate checks each class and slice once, so one that comes again starts the next call of it."""
-    calls: dict[object, list[dict[object, Check]]] = defaultdict(lambda: [{}])
+    calls: dict[tuple[object, str | None], list[dict[object, Check]]] = defaultdict(lambda: [{}])
     for check in checks:
-        made = calls[check.model, check.revision, check.file, check.line, check.gate]
+        made = calls[(check.model, check.revision, check.file, check.line, check.gate), check.loaded_as]
         target = (
             check.class_,
             repr(check.slice),
@@ -141,9 +168,13 @@ def by_gate(checks: Iterable[Check]) -> list[GateChecks]:
         if target in made[-1]:
             made.append({})
         made[-1][target] = check
-    return [
-        GateChecks(list(each.values()), call) for made in calls.values() for call, each in enumerate(made, 1)
-    ]
+    sources = Counter(gate for gate, _ in calls)
+    found = []
+    for (gate, loaded_as), made in calls.items():
+        on = f" on {whole(loaded_as)}" if loaded_as and sources[gate] > 1 else ""
+        for call, each in enumerate(made, 1):
+            found.append(GateChecks(list(each.values()), on + f" (call {call})" * (call > 1)))
+    return found
 
 
 def by_status(gates: Iterable[GateChecks]) -> list[GateChecks]:

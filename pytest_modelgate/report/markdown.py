@@ -100,7 +100,12 @@ def _loosening(group: list[Loosening]) -> str:
 
 def _model_row(record: Record, model: ModelResults) -> str:
     said = _prose("; ".join([model.summary, *own_reasons(model, record)]))
-    return _row(_status(model.verdict) if model.verdict else "", _code(model.name), said)
+    status = (
+        f"{_icon('failed')} held back"
+        if model.about.held_back_by
+        else model.verdict and _status(model.verdict)
+    )
+    return _row(status or "", _code(model.name), said)
 
 
 def _miss(prefixes: dict[str, str], gates: list[GateChecks]) -> str:
@@ -170,7 +175,14 @@ def _row(*texts: str) -> str:
 def _prose(text: str) -> str:
     """A sentence, with every word that could be taken for markup in a code span."""
     words = one_line(shorten(text, 1000)).split()
-    return " ".join(word if _PLAIN_WORD.fullmatch(word) else _code(word) for word in words)
+    return " ".join(word if _PLAIN_WORD.fullmatch(word) else _code_word(word) for word in words)
+
+
+def _code_word(word: str) -> str:
+    """The sentence's punctuation stays outside the span, as does half a pair of brackets."""
+    core = word.rstrip(".,;:" if "(" in word else ".,;:)") or word
+    start = "(" if core[1:] and core.startswith("(") and ")" not in core else ""
+    return start + _code(core.removeprefix(start)) + word[len(core) :]
 
 
 def _code(text: str) -> str:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..record import BLOCKING, Fingerprint, Loosening, Model, Record, RecordedInputs, Verdict
-from ..record.analysis import Analysis
+from ..record.analysis import Analysis, Cutoffs
 from ..record.models import NotRun, PastRelease
 from ..record.studies import Study
-from ..text import counted, listing, shorten
-from .cells import LONGEST_NAME, loosening_text, model_of, nouns, place, statement
+from ..text import LONGEST_NAME, counted, listing, shorten
+from .cells import loosening_text, model_of, nouns, place, statement, whole
 from .gates import MISSED, GateChecks, misses, tally
 
-_WORST_FIRST = ("failed", "incomplete", None, "passed")
+_WORST_FIRST = ("failed", "held back", "incomplete", "", "passed")
 
 
 @dataclass(eq=False)
@@ -33,6 +33,11 @@ class ModelResults:
     @property
     def name(self) -> str:
         return self.about.name
+
+    @property
+    def standing(self) -> str:
+        """Its verdict, in words that do not blame gates which passed."""
+        return "held back" if self.about.held_back_by else self.verdict or ""
 
     @property
     def summary(self) -> str:
@@ -91,6 +96,19 @@ class ModelResults:
         }
         return sorted(found.values(), key=lambda entry: entry[0].role != "model")
 
+    @cached_property
+    def overview_titles(self) -> list[str]:
+        """For each analysis, no more than it takes to tell it from the others."""
+        if len(self.analyses) == 1:
+            return ["Overview"]
+        names = [whole(each.loaded_as or each.source) for each in self.analyses]
+        if len(set(names)) < len(names):
+            places = (whole(each.file.partition("::")[2] or each.file) for each in self.analyses)
+            names = [f"{name} in {at}" for name, at in zip(names, places, strict=True)]
+        if len(set(names)) < len(names):
+            names = [f"{name} ({number})" for number, name in enumerate(names, 1)]
+        return [f"Overview of {name}" for name in names]
+
     def source(self, file: str) -> str:
         """What a gate file's `predictions` are, if the record tells."""
         return next((each.source for each in self.analyses if each.file == file), "")
@@ -143,15 +161,21 @@ def by_model(record: Record, gates: Iterable[GateChecks]) -> list[ModelResults]:
     for model in models.values():
         for gate in model.gates if model.analyses else ():
             gate.example_nouns = nouns(model.analyses[0])
-    return sorted(models.values(), key=lambda model: (_WORST_FIRST.index(model.verdict), model.is_clean))
+    return sorted(models.values(), key=lambda model: (_WORST_FIRST.index(model.standing), model.is_clean))
 
 
 def verdicts(models: Sequence[ModelResults]) -> str:
-    """`50 models: 2 failed, 48 passed`."""
-    counts = Counter(model.verdict for model in models if model.verdict)
-    return ": ".join(
-        filter(None, [counted(len(models), "model"), ", ".join(f"{n:,} {v}" for v, n in counts.items())])
+    """`50 models: 2 failed, 48 passed`, or `1 model with 2 sets of gates: 1 failed, 1 held back`."""
+    distinct: dict[str, Model] = {}
+    # A test module may check several models, so it must not be the one to stand for them.
+    for model in sorted((each.about for each in models), key=lambda model: len(model.same_as)):
+        if not any(name in distinct and model.name in distinct[name].same_as for name in model.same_as):
+            distinct[model.name] = model
+    total = counted(len(distinct), "model") + f" with {len(models):,} sets of gates" * (
+        len(distinct) < len(models)
     )
+    counts = Counter(model.standing for model in models if model.standing)
+    return ": ".join(filter(None, [total, ", ".join(f"{n:,} {v}" for v, n in counts.items())]))
 
 
 def reservations(record: Record, gates: Sequence[GateChecks]) -> str:
@@ -169,15 +193,11 @@ def studies(models: Iterable[ModelResults]) -> list[tuple[ModelResults, int, Stu
     return [(model, index, study) for model in models for index, study in enumerate(model.studies)]
 
 
-def excused(models: Iterable[ModelResults], analysis: Analysis) -> list[str]:
-    """The gates on these predictions that cannot block, which the advice on a cut-off therefore passes over."""
-    return [
-        gate.name
-        for model in models
-        if any((each.source, each.roc) == (analysis.source, analysis.roc) for each in model.analyses)
-        for gate in model.gates
-        if gate.worst.severity == "warn" or (gate.worst.waiver and gate.status != "failed")
-    ]
+def untried(models: Iterable[ModelResults], model: ModelResults, cutoffs: Cutoffs) -> list[str]:
+    """The files with gates on this model that the advice on a cut-off knows nothing of, as any Python test."""
+    same = (each for each in models if each is model or each.name in model.about.same_as)
+    modules = {gate.file for each in same for gate in each.all_gates if gate.file.endswith(".py")}
+    return [*cutoffs.untried, *sorted(modules)]
 
 
 def own_reasons(model: ModelResults, record: Record) -> list[str]:

@@ -89,7 +89,7 @@ def _loosened(record: Record) -> Iterator[Line]:
 
 
 def _verdict(model: ModelResults, record: Record) -> Line:
-    verdict = f"{model.verdict} ({model.summary})" if model.verdict else model.summary
+    verdict = f"{model.standing} ({model.summary})" if model.verdict else model.summary
     said = "; ".join([verdict, *own_reasons(model, record)])
     return f"model {whole(model.name)}: {said}", _colour(model.verdict or "")
 

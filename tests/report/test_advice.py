@@ -1,11 +1,14 @@
 """What the report tells a reader to do, done."""
 
+import json
 import re
 from html import unescape
 
 import pytest
 
+import pytest_modelgate
 from pytest_modelgate.cli import main
+from pytest_modelgate.engine import same_predictions
 from tests.tools import csv, gates
 
 HTML = "--modelgate-html=report.html"
@@ -127,3 +130,118 @@ def test_advice_on_a_cut_off_holds_in_every_file(run, advice, other, said):
         *(end for ends in first for end in ends),
     ):
         assert run(None, files(cutoff)).record["verdict"] == "passed"
+
+
+RECALL, FEW_FLAGGED = "metric: recall, min: 0.8", "metric: selection_rate, max: 0.3"
+#: The same scores in two regions.
+REGIONS = "y_true,y_score,at\n" + "".join(
+    f"{row},{at}\n" for row in SCORES.split()[1:] for at in ("de", "fr")
+)
+
+
+def hint(outcome):
+    return outcome.checks[0]["details"][-1]
+
+
+def passing(record):
+    return record["analyses"][0]["cutoffs"]["passing"]
+
+
+@pytest.mark.parametrize("door", ["pytest", "xdist", "check", "run"])
+def test_a_cut_off_holds_for_the_gates_of_the_base(run, commit, write, pytester, door):
+    commit({"modelgate.yaml": gates(RECALL, "metric: fnr, max: 0.1", threshold=0.5), "p.csv": SCORES})
+    write({"modelgate.yaml": gates(RECALL, threshold=0.5)})
+    if door == "check":
+        main(["check", "--base=main", "--json=record.json", "--html=report.html"])
+    elif door == "run":
+        pytest_modelgate.run("modelgate.yaml", base="main").write_json("record.json")
+    else:
+        run(None, {}, "--modelgate-base=main", HTML, *["-n2"] * (door == "xdist"))
+    record = json.loads((pytester.path / "record.json").read_text())
+    said = next(check for check in record["checks"] if "revision" not in check)["details"][-1]
+    assert (
+        said == "a cut-off of 0.25 would pass, at precision 0.69; it holds for modelgate.yaml as of main too"
+    )
+    for cutoff in passing(record)[0]:
+        assert run(gates(RECALL, threshold=cutoff), {}, "--modelgate-base=main").record["verdict"] == "passed"
+
+
+@pytest.mark.parametrize("then", ["p.csv", "{path: p.csv, where: {at: de}}"])
+def test_a_cut_off_minds_the_base_of_another_file_unless_loosening_is_allowed(run, commit, then):
+    files = {"a.modelgate.yaml": gates(RECALL), "p.csv": REGIONS}
+    commit(files | {"b.modelgate.yaml": gates(FEW_FLAGGED, predictions=then)})
+    outcome = run(None, {"b.modelgate.yaml": gates("metric: rows, min: 1")}, "--modelgate-base=main", HTML)
+    assert "would fail selection_rate in b.modelgate.yaml as of main" in hint(outcome)
+    assert passing(outcome.record) == []
+    assert passing(run(None, {}, "--modelgate-base=main", "--modelgate-allow-loosening", HTML).record)
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "counts"),
+    [
+        (None, "{at: de}", True),
+        ("{at: [de, fr]}", "{AT: de}", True),
+        ("{at: de}", "{at: {not: fr}}", True),
+        ("{at: de}", "{y_score: {min: 0.2}}", True),
+        ("{at: de}", "{at: fr}", False),
+        ("{at: de}", "{at: {not: de}}", False),
+        ("{y_score: {min: 0.2}}", "{y_score: {max: 0.15}}", False),
+    ],
+)
+def test_a_cut_off_minds_a_file_whose_rows_overlap(run, own, other, counts):
+    def source(where):
+        return f"{{path: p.csv, where: {where}}}" if where else "p.csv"
+
+    files = {
+        "a.modelgate.yaml": gates(RECALL, predictions=source(own)),
+        "b.modelgate.yaml": gates("metric: selection_rate, max: 0.31", predictions=source(other)),
+    }
+    outcome = run(None, files | {"p.csv": REGIONS}, HTML)
+    assert ("b.modelgate.yaml" in hint(outcome)) == counts
+    assert bool(passing(outcome.record)) != counts
+
+
+def test_a_cut_off_does_not_mind_another_saved_model(run):
+    files = {
+        "a.modelgate.yaml": gates(RECALL, model="a.bin"),
+        "b.modelgate.yaml": gates(FEW_FLAGGED, model="b.bin"),
+    }
+    assert hint(run(None, files | {"p.csv": SCORES, "a.bin": "a", "b.bin": "b"})).endswith("at precision 1")
+
+
+def test_the_models_of_a_stacked_file_are_not_compared_in_pairs(run, monkeypatch):
+    compared, names = [], [f"m{number}" for number in range(12)]
+    monkeypatch.setattr(same_predictions._Reader, "may_share_rows", lambda *pair: not compared.append(pair))
+    rows = "y_true,y_score,m\n" + "".join(f"{row},{name}\n" for row in SCORES.split()[1:] for name in names)
+    run(gates(RECALL, predictions="{path: p.csv, where: {m: $m}}", for_each={"m": names}), {"p.csv": rows})
+    assert len(compared) == len(names)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("b.modelgate.yaml", "gates: ["),
+        ("far/modelgate.yaml", gates("metric: acuracy, min: 0.5", predictions="../p.csv")),
+        ("b.modelgate.yaml", gates(RECALL, truth="missing.csv")),
+        (
+            "test_x.py",
+            "def test_p(modelgate):\n    modelgate.check(modelgate.load('p.csv'), 'precision', min=0.9)",
+        ),
+    ],
+)
+def test_the_advice_names_what_it_was_not_tried_on(run, advice, name, text):
+    run(None, {"a.modelgate.yaml": gates(RECALL), name: text, "p.csv": SCORES}, HTML)
+    assert advice(r"No gate of (.*?) blocks") == ["a.modelgate.yaml"]
+    assert advice(r"It was not tried on the gates of (\S+)\.") == [name]
+
+
+def test_a_waived_gate_that_did_not_run_is_named_as_one_that_may_miss(run, advice):
+    waived = "metric: fnr, max: 0, waive: {until: 2999-01-01, reason: x}"
+    run(gates(RECALL, waived), {"p.csv": SCORES}, HTML, "-k", "recall")
+    assert advice(r"may still miss there: (\S+)\.") == ["fnr"]
+
+
+def test_a_cut_off_does_not_hold_for_a_file_that_blocks_at_any(run):
+    other = gates("metric: precision, min: 0.5", "metric: roc_auc, min: 0.99")
+    outcome = run(None, {"a.modelgate.yaml": gates(RECALL), "b.modelgate.yaml": other, "p.csv": SCORES})
+    assert hint(outcome).endswith("at precision 1; roc_auc in b.modelgate.yaml would still block")

@@ -3,17 +3,21 @@
 import json
 import os
 import queue
+import runpy
 import shutil
 import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from pytest_modelgate.cli import main
 from pytest_modelgate.record import read_record
 from pytest_modelgate.report.html import render_html
+from pytest_modelgate.stats.custom import CUSTOM_METRICS
 from tests.report import records
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -32,8 +36,14 @@ MADE = {
     "large numbers": records.large_numbers,
     "50 models": lambda: records.many_models(analysed=2),
 }
-#: One that has yet to train its model, or to register its metric, gives a page of errors.
 EXAMPLE_NAMES = sorted({file.relative_to(EXAMPLES).parts[0] for file in EXAMPLES.rglob("*modelgate.yaml")})
+#: What an example needs before its gates can run. Of those with releases, the report is of the second.
+FIRST_RELEASE = [["check", "--no-baseline", "--json", "first.json"], ["promote", "first.json"]]
+SETUP = {
+    "deploy": [["train.py"], ["predict.py"], *FIRST_RELEASE],
+    "dvc": [["predict.py", "0.01"], *FIRST_RELEASE, ["predict.py", "1"]],
+    "custom_metric": [["conftest.py"]],
+}
 NAMES = [*MADE, *EXAMPLE_NAMES]
 
 
@@ -41,11 +51,23 @@ NAMES = [*MADE, *EXAMPLE_NAMES]
 def pages(tmp_path_factory):
     found = {name: make() for name, make in MADE.items()}
     path = tmp_path_factory.mktemp("examples") / "record.json"
+    examples = shutil.copytree(EXAMPLES, path.with_name("examples"))
     for name in EXAMPLE_NAMES:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.chdir(shutil.copytree(EXAMPLES / name, path.with_name(name)))
+        with pytest.MonkeyPatch.context() as patch, mock.patch.dict(CUSTOM_METRICS):
+            patch.chdir(examples / name)
+            patch.syspath_prepend(examples / name)
+            for step in SETUP.get(name, ()):
+                if step[0].endswith(".py"):
+                    patch.setattr(sys, "argv", step)
+                    runpy.run_path(step[0], run_name="__main__")
+                else:
+                    assert main(step) == 0
             main(["check", "--json", str(path), "--html", str(path.with_name("r.html"))])
         found[name] = read_record(path)
+        assert found[name].analyses
+        assert "error" not in {check.status for check in found[name].checks}
+    # The deploy example's own module.
+    del sys.modules["rows"]
     return {name: render_html(record) for name, record in found.items()}
 
 

@@ -86,7 +86,7 @@ def test_the_bases_gate_says_so_and_points_at_no_line_of_today():
 def test_a_change_says_its_rows_and_its_distance_from_the_best_release():
     limits = {"max_regression": 0.01, "max_decline": 0.03}
     declined = compared(change=-0.008, limits=limits, change_limit=-0.004, decline=0.034, shared_rows=1800)
-    assert cells(declined).change_limit == "≥ -0.004"
+    assert cells(declined).change_limit == "≥ -0.004 (max_decline 0.03)"
     for text in " ".join(summary(record(declined))), render_markdown(record(declined)):
-        assert "on the 1,800 rows that both have" in text
+        assert "on the 1,800 rows with results from both, so baseline plus change may not be" in text
         assert "0.034 worse than the best release" in text

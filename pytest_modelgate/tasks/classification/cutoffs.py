@@ -41,13 +41,16 @@ def cutoffs(dataset: Dataset, judged_gates: Callable[[], Sequence[JudgedGate]]) 
     tried = np.append(tried, drawn.astype(tried.dtype))
     # Saved labels do not say where they were cut.
     likeliest = (low + high) / 2 if current is None else current
+    passing = passing_ranges(gates, tried, float(likeliest))
+    excused = {judging.placed.name for judging, _ in gates if passing and judging and not judging.can_block}
     return Cutoffs(
         drawn.tolist(),
         {name: _rounded_or_none(ratio.of(counts)) for name, ratio in ratios.items()},
         _optimum(ranked, F1, np.argmax),
         _optimum(ranked, cost, np.argmin) if cost else None,
         current,
-        passing_ranges(gates, tried, float(likeliest)),
+        passing,
+        excused=sorted(excused),
     )
 
 

@@ -1,10 +1,11 @@
 """The cut-off that would make a missed gate pass, and fail no other on the same predictions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from ...judge.gates import Judging
+from ...judge.gates import JudgedGate, Judging
+from ...record import BLOCKING
 from ...spec import Gate, Placed
 from ...stats import Array
 from ...stats.arrays import blocks, distinct
@@ -51,8 +52,8 @@ def nearest_cutoff(miss: ClassMiss) -> str:
 
     cutoff = nearest_of(found, lambda cutoffs: cutoffs)
     # A gate's own threshold moves no other gate.
-    gates = miss.gates() if depends_on_cutoff(miss.judging) else []
-    gates = [each for each in gates if each.judging and depends_on_cutoff(each.judging)]
+    every_gate = miss.gates() if depends_on_cutoff(miss.judging) else []
+    gates = [each for each in every_gate if each.judging and depends_on_cutoff(each.judging)]
     if sum(len(each.checks) for each in gates) > MOST_SWEPT_CHECKS:
         return ""
     judgings = [each.judging for each in gates if each.judging]
@@ -75,12 +76,30 @@ def nearest_cutoff(miss: ClassMiss) -> str:
             missed = list(missing_at(judgings, cutoff))
         if any(each.can_block for each in missed):
             return f"a cut-off that passes this would fail {_gate_names(spoiled, miss)}"
-    excused = [each for each in missed if each.placed is not miss.judging.placed]
-    also = f"; it would miss {_gate_names(excused, miss)}, without blocking" if excused else ""
-    others = {each.placed.file for each in judgings} - {miss.check.file}
-    shared = f"; it holds for {listing(sorted(others))} too" if others else ""
-    price = _price(miss, ranked, cutoff)
-    return f"a cut-off of {repr(cutoff).removesuffix('.0')} would pass{here}{price}{shared}{also}"
+    said = f"a cut-off of {repr(cutoff).removesuffix('.0')} would pass{here}{_price(miss, ranked, cutoff)}"
+    return "; ".join([said, *_for_other_gates(miss, every_gate, missed, label)])
+
+
+def _for_other_gates(
+    miss: ClassMiss, gates: Sequence[JudgedGate], missed: list[Judging], label: str | None
+) -> Iterator[str]:
+    """What the cut-off means for them. `missed` are those that it would miss without blocking."""
+    moved, stuck = set(), {}
+    for judging, checks in gates:
+        is_moved = judging is not None and depends_on_cutoff(judging)
+        for check in (check for check in checks if check.file != miss.check.file):
+            if is_moved and (label is None or check.class_ in (None, label)):
+                moved.add(check.file)
+            elif check.status in BLOCKING:
+                stuck[f"{check.gate} in {check.file}"] = check.file
+    if holding := moved - {*stuck.values(), *(each.placed.file for each in missed)}:
+        yield f"it holds for {listing(sorted(holding))} too"
+    if excused := [each for each in missed if each.placed is not miss.judging.placed]:
+        yield f"it would miss {_gate_names(excused, miss)}, without blocking"
+    if stuck:
+        yield f"{listing(stuck, 3, longest=120)} would still block"
+    if gates and (untried := miss.untried()):
+        yield f"it was not tried on {listing(untried, 3)}"
 
 
 def _gate_names(gates: list[Judging], miss: ClassMiss) -> str:
