@@ -311,7 +311,7 @@ class Released(Job):
 
 def released(count: int) -> Job:
     job = with_baseline(10_000, 1)
-    gates = [gate | {"max_decline": 0.1} for gate in job.gates]
+    gates = [*_gates(["accuracy"]), *(gate | {"max_decline": 0.1} for gate in job.gates)]
     files = {"p.csv": job.files["p.csv"]}
     return Released(files, gates, job.script, job.keys | {"releases": "releases.jsonl"}, releases=count)
 

@@ -1,6 +1,8 @@
 """Array helpers that stay quick and small on very many rows."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,26 @@ Array = NDArray[Any]
 # Temporaries of this length stay in the processor's cache.
 _BLOCK = 1 << 16
 _FEW_CODES = 16
+_MOST_THREADS = 4
 
 
 def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, length, size))
+
+
+def for_blocks(length: int, work: Callable[[slice], object]) -> None:
+    """On several cores if there are many rows. Each call must write to its own block alone."""
+    threads = min(os.cpu_count() or 1, _MOST_THREADS) if length > 16 * _BLOCK else 1
+
+    def share(thread: int) -> None:
+        every = list(blocks(length))
+        for block in every[len(every) * thread // threads : len(every) * (thread + 1) // threads]:
+            work(block)
+
+    if threads == 1:
+        return share(0)
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(share, range(threads)))
 
 
 def totals(index: Array, size: int, values: Array | None = None) -> Array:
@@ -57,9 +75,18 @@ def code_type(size: int) -> np.dtype[Any]:
 def recode(table: Array, codes: Array) -> Array:
     """`table[codes]`, without widening all the codes at once."""
     result = np.empty(len(codes), table.dtype)
-    for block in blocks(len(codes)):
-        table.take(codes[block], out=result[block], mode="clip")
+    for_blocks(len(codes), lambda block: table.take(codes[block], out=result[block], mode="clip"))
     return result
+
+
+def places_of(kept: Array) -> Array:
+    """`np.flatnonzero`, in the narrowest type."""
+    places, filled = np.empty(np.count_nonzero(kept), code_type(len(kept))), 0
+    for block in blocks(len(kept)):
+        found = np.flatnonzero(kept[block]) + block.start
+        places[filled : filled + len(found)] = found
+        filled += len(found)
+    return places
 
 
 def combine(major: Array, majors: int, minor: Array, minors: int) -> Array:

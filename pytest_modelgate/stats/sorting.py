@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Array, blocks, code_type, distinct, recode
+from .arrays import Array, blocks, code_type, distinct, for_blocks, recode
 
 _FEW_ROWS = 10_000
 
@@ -17,14 +17,18 @@ def sort_with_rows(values: Array) -> tuple[Array, Array]:
         rows = np.argsort(values)
         return values[rows], rows
     low_bits = np.uint64((1 << len(values).bit_length()) - 1)
-    keys = np.empty(len(values), np.uint64)
-    for block in blocks(len(values)):
+    keys, rows = np.empty(len(values), np.uint64), np.empty(len(values), code_type(len(values)))
+
+    def pack(block: slice) -> None:
         own = _as_rising_bits(values[block]) & ~low_bits
         keys[block] = own | np.arange(block.start, block.start + len(own), dtype=np.uint64)
-    keys.sort()
-    rows = np.empty(len(values), code_type(len(values)))
-    for block in blocks(len(values)):
+
+    def unpack(block: slice) -> None:
         rows[block] = keys[block] & low_bits
+
+    for_blocks(len(values), pack)
+    keys.sort()
+    for_blocks(len(values), unpack)
     ordered = recode(values, rows)
     if len(tied := distinct(keys[1:][ordered[1:] < ordered[:-1]] & ~low_bits)):
         starts, ends = np.searchsorted(keys, tied), np.searchsorted(keys, tied | low_bits, side="right")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...stats.arrays import Array, blocks, code_type, recode, starts_of_runs
+from ...stats.arrays import Array, blocks, code_type, for_blocks, places_of, recode, starts_of_runs
 from ...stats.influence import Influence, Moments, moments_of
 from ...stats.sorting import sort_with_rows
 from ...stats.weights import RowWeights
@@ -32,7 +32,7 @@ class Side:
         self.total = float(self.mass_from(np.array(0)))
 
     def _sorted(self) -> tuple[Array, Array]:
-        rows = np.arange(len(self._score), dtype=code_type(len(self._score))).compress(self._kept)
+        rows = places_of(self._kept)
         scores, places = sort_with_rows(recode(self._score, rows))
         return scores, recode(rows, places)
 
@@ -138,8 +138,8 @@ class RankInfluence(Influence):
 
     def per_row(self) -> Array:
         values = np.zeros(self.rows.length)
-        values[self.ranked.positives.order] = np.repeat(self.of_positives, self._positive_runs())
-        values[self.ranked.negatives.order] = np.repeat(self.of_negatives, self._negative_runs())
+        _spread(self.of_positives, self._positive_runs(), self.ranked.positives.order, values)
+        _spread(self.of_negatives, self._negative_runs(), self.ranked.negatives.order, values)
         return values
 
     def moments(self) -> Moments:
@@ -155,6 +155,18 @@ def _runs(below: Array, side: Side) -> Array:
     runs = np.append(below, below.dtype.type(len(side.scores)))
     runs[1:] -= below
     return runs
+
+
+def _spread(values: Array, lengths: Array, order: Array, into: Array) -> None:
+    """`into[order] = np.repeat(values, lengths)`, without holding the repeats whole."""
+    edges = np.append(0, lengths).cumsum()
+
+    def fill(block: slice) -> None:
+        first, last = np.searchsorted(edges, [block.start, block.stop], side="right") - 1
+        within = np.diff(edges[first : last + 2].clip(block.start, block.stop))
+        into[order[block]] = np.repeat(values[first : last + 1], within)
+
+    for_blocks(len(order), fill)
 
 
 def _run_moments(values: Array, lengths: Array) -> Moments:
