@@ -16,8 +16,10 @@ def clean(column: pl.Series) -> pl.Series:
     """Integers, or tidy text. A blank is null."""
     if column.dtype.is_integer():
         return column
-    if column.dtype == pl.String and column.str.contains(_PLAIN).all():
-        return column
+    if column.dtype == pl.String:
+        is_plain = column.to_frame().lazy().select(pl.first().str.contains(_PLAIN).all())
+        if is_plain.collect(engine="streaming").item():
+            return column
     return tidy(column)
 
 

@@ -87,6 +87,12 @@ class Influence(ABC):
         """Each row's share of the value's denominator, for each unit of its mass."""
         return self.basis() if self.basis else np.full(self.rows.length, 1 / self.rows.total)
 
+    def by_group(self) -> Array:
+        return self.rows.by_group(self.per_row())
+
+    def _leverage(self) -> "Influence":
+        return RowInfluence(self.rows, self.leverage())
+
     def folded(self, length: int) -> Array:
         """`per_row`, summed over the runs of `length` rows that are laid end to end."""
         return np.asarray(self.per_row().reshape(-1, length).sum(axis=0))
@@ -115,12 +121,12 @@ class Influence(ABC):
     def _without_each_group(self) -> tuple[Array, int, float]:
         rows = self.rows
         if self.basis:
-            leverage = self.basis()
-            shares, of_rows = rows.by_group(leverage), row_moments(leverage, rows).second
+            leverage = self._leverage()
+            shares, of_rows = leverage.by_group(), leverage.moments().second
         else:
             shares, of_rows = rows.group_shares, 1 / rows.effective()
         design_effect = dot(shares, shares) / of_rows if of_rows else 1.0
-        return left_out(rows.by_group(self.per_row()), shares), int(np.count_nonzero(shares)), design_effect
+        return left_out(self.by_group(), shares), int(np.count_nonzero(shares)), design_effect
 
 
 def jackknife_moments(moves: Array, groups: int) -> Moments:

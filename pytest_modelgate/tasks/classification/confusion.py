@@ -1,6 +1,7 @@
 """The tally that every label metric shares: rows by true and predicted class."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -36,6 +37,16 @@ class Cells:
         if exponent not in self._powers:
             self._powers[exponent] = self._of_weights(exponent) if exponent else self.total(self.rows.count)
         return self._powers[exponent]
+
+    @cached_property
+    def by_group(self) -> Array | None:
+        """The mass in each cell and group. None if that would take much more room than the rows."""
+        groups, place = self.rows.groups
+        size = len(self.keys) * groups
+        if size > 2 * self.rows.length:
+            return None
+        key = combine(self.index, len(self.keys), place, groups)
+        return totals(key, size, self.rows.mass).reshape(-1, groups)
 
 
 class Confusion:
@@ -93,13 +104,19 @@ class ConfusionInfluence(Influence):
     confusion: Confusion
     classes: Array
     gradient: Array
+    #: The rows' leverage, in the same form.
+    resting: "ConfusionInfluence | None" = None
 
     def __post_init__(self) -> None:
         self.rows = self.confusion.rows
 
     def resting_on(self, leverage: Array) -> "ConfusionInfluence":
         """With the rows' leverage, which is given like the gradient."""
-        return replace(self, basis=ConfusionInfluence(self.confusion, self.classes, leverage).per_row)
+        resting = ConfusionInfluence(self.confusion, self.classes, leverage)
+        return replace(self, resting=resting, basis=resting.per_row)
+
+    def _leverage(self) -> Influence:
+        return self.resting or super()._leverage()
 
     def _per_cell(self) -> Array:
         truth, predicted = self.confusion.truth, self.confusion.predicted
@@ -114,6 +131,12 @@ class ConfusionInfluence(Influence):
 
     def per_row(self) -> Array:
         return recode(self._per_cell(), self.confusion.cells.index)
+
+    def by_group(self) -> Array:
+        tally = self.confusion.cells.by_group
+        return (
+            super().by_group() if tally is None else np.asarray(np.einsum("c,cg->g", self._per_cell(), tally))
+        )
 
     def folded(self, length: int) -> Array:
         # A run at a time, since a float for every pair of row and label can take gigabytes.
