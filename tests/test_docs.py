@@ -131,7 +131,7 @@ def test_a_failure_that_is_shown_is_real(run, page, example, gates):
 
 
 #: Commands that install, or that take minutes. Other tests check the names in them.
-NOT_RUN = re.compile(r"pip install|python -m benchmarks|uv run (--group|pytest\s+#)")
+NOT_RUN = re.compile(r"pip install|python -m benchmarks|uv run (--group|pytest -n)")
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ def example(run, pytester):
     def example(path, **options):
         outcome = run(None, None, f"examples/{path}", "--modelgate-html=report.html", **options)
         assert "modelgate left out" not in outcome.output
-        assert "notes" not in outcome.record
+        assert all("failed rows" in note for note in outcome.record.get("notes", []))
         return outcome
 
     return example

@@ -33,7 +33,7 @@ jobs:
       - run: uv run --group lint zizmor --offline --config .github/zizmor.yml .github action.yml examples/*/github-workflow.yml
       - name: See that the browser test will not be skipped
         run: chromium --version
-      - run: uv run pytest
+      - run: uv run pytest -n auto
 
   lowest:
     name: Lowest versions
