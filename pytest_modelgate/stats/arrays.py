@@ -30,9 +30,10 @@ def for_blocks(length: int, work: Callable[[slice], object]) -> None:
             work(block)
 
     if threads == 1:
-        return share(0)
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(share, range(threads)))
+        share(0)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(share, range(threads)))
 
 
 def totals(index: Array, size: int, values: Array | None = None) -> Array:

@@ -10,9 +10,9 @@ from typing import Any
 import polars as pl
 
 from .locations import File
-from .memory import from_range
 from .readers import ScanReader
 from .reading import is_gzipped, open_bytes
+from .series import from_range
 from .table import FileReader, Hints
 
 _RANGE_NOTE = re.compile(rb'"index_columns": ?\[(\{"kind": ?"range".*?"step": ?-?\d+\})\]')

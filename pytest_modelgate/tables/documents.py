@@ -19,20 +19,11 @@ from ..text import listing, one_line, suggestion
 from .flat_lines import flat_reader
 from .locations import File
 from .mappings import is_id_to_numbers
-from .memory import (
-    RecordBlock,
-    RecordField,
-    RecordReader,
-    check_records,
-    fields_of,
-    from_values,
-    keys_of,
-    reader_of_columns,
-    reader_of_values_by_id,
-    unnested,
-)
+from .memory import reader_of_columns, reader_of_values_by_id
 from .readers import ColumnReader, check_lengths
 from .reading import read_chunks
+from .records import RecordBlock, RecordField, RecordReader, check_records, fields_of, unnested
+from .series import from_values, keys_of
 from .table import INDEX, VALUE, FileReader, Hints, LineIndex, fold
 
 _FILLED_LINE = re.compile(r"\S.*")

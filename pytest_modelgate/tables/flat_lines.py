@@ -9,9 +9,9 @@ from typing import Any
 import polars as pl
 
 from .locations import File
-from .memory import types_of, values_at
 from .readers import ScanReader
 from .reading import is_gzipped
+from .series import types_of, values_at
 
 _INTEGER = r"-?(?:0|[1-9][0-9]{0,14})"
 _ESCAPE = (

@@ -7,8 +7,8 @@ from typing import Any
 
 from ..errors import ModelgateError
 from .locations import File
-from .memory import RecordReader, fields_of
 from .reading import open_bytes
+from .records import RecordReader, fields_of
 from .table import FileReader, Hints
 
 _GRADES = {"C": 1, "I": 0, "P": 0.5, "N": 0}

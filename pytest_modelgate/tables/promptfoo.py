@@ -7,8 +7,8 @@ from typing import Any
 
 from ..errors import ModelgateError
 from .locations import File
-from .memory import RecordReader, fields_of
 from .reading import open_bytes
+from .records import RecordReader, fields_of
 from .table import FileReader, Hints
 
 _KEPT = ("success", "score", "latencyMs", "cost", "namedScores", "promptIdx", "provider", "vars")

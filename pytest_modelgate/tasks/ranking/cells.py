@@ -11,7 +11,7 @@ import polars as pl
 from ...data import SourceColumns
 from ...data.vocabulary import missing_like
 from ...tables.dtypes import is_text
-from ...tables.memory import refusing_sets
+from ...tables.series import refusing_sets
 from .lists import flat
 
 #: Each item with its number, which is None in a list.

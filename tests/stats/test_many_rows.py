@@ -1,0 +1,48 @@
+"""The ways of working that are kept for many rows give the same checks as the plain ones."""
+
+import numpy as np
+import pytest
+
+import pytest_modelgate
+from pytest_modelgate.stats import arrays, sorting
+from pytest_modelgate.tasks.classification.confusion import Cells
+
+ROWS = 2_000
+
+
+@pytest.mark.parametrize("roles", [(), ("weight",), ("group",), ("weight", "group")])
+@pytest.mark.parametrize("decimals", [1, 12])
+def test_blocks_threads_and_tallies_change_nothing(monkeypatch, roles, decimals):
+    random = np.random.default_rng(0)
+    truth = random.integers(2, size=ROWS)
+    new, old = (
+        {
+            "id": np.arange(ROWS),
+            "y_true": truth,
+            "y_score": (0.3 * truth + 0.7 * random.random(ROWS)).round(decimals),
+        }
+        for _ in range(2)
+    )
+    for model in (new, old):
+        model["y_pred"] = (model["y_score"] >= 0.5).astype(int)
+    new |= {"weight": random.integers(4, size=ROWS) / 2, "group": random.integers(300, size=ROWS)}
+    metrics = "recall", "f1", "mcc", "roc_auc", "average_precision", "brier"
+    keys = {
+        "predictions": new,
+        "baseline": old,
+        "columns": {role: role if role in roles else [] for role in ("weight", "group")},
+        "gates": [{"metric": metric, "max_regression": 0.2} for metric in metrics],
+    }
+
+    def figures():
+        checks = pytest_modelgate.run(keys, analyse=False).checks
+        return [[check.value, *check.interval, *check.change_interval] for check in checks]
+
+    with monkeypatch.context() as plain:
+        plain.setattr(Cells, "by_group", None)
+        expected = figures()
+    monkeypatch.setattr(arrays, "_BLOCK", 37)
+    monkeypatch.setattr(arrays.blocks, "__defaults__", (37,))
+    monkeypatch.setattr(sorting, "_FEW_ROWS", 0)
+    monkeypatch.setattr("os.cpu_count", lambda: 3)
+    np.testing.assert_allclose(figures(), expected, atol=1e-10)
