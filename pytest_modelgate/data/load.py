@@ -192,11 +192,13 @@ def _ranks(keys: pl.Series) -> Array:
     if keys.dtype == pl.String and not numbers.cast(pl.String).equals(keys):
         numbers = keys
     low, high = numbers.min(), numbers.max()
-    if isinstance(low, int) and isinstance(high, int) and 64 < high - low < 4 * len(keys):
-        return compact(
-            (numbers.cast(pl.Int128 if high >> 63 else pl.Int64) - low).cast(pl.UInt32).to_numpy(),
-            high - low + 1,
-        )[1]
+    if (
+        isinstance(low, int)
+        and isinstance(high, int)
+        and max(-low, high) < 2**63
+        and 64 < high - low < 4 * len(keys)
+    ):
+        return compact((numbers.cast(pl.Int64) - low).cast(pl.UInt32).to_numpy(), high - low + 1)[1]
     distinct = numbers.unique().sort()
     return numbers.replace_strict(
         distinct, pl.int_range(len(distinct), dtype=pl.Int32, eager=True)

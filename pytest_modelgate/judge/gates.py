@@ -77,6 +77,8 @@ class Judging:
             gate, self.plan, self._read if self._has_slice_limits else None, capacities or {}
         )
         self.level = self.selection.level
+        #: Whether other limits of its gate are judged elsewhere, so that it need not be able to fail.
+        self.has_other_limits = False
 
     @property
     def _has_slice_limits(self) -> bool:
@@ -89,7 +91,9 @@ class Judging:
 
     def again(self, dataset: Dataset) -> "Judging":
         """The same gate on other answers for the same rows, with no interval that it does not need."""
-        return Judging(self.placed, dataset, self.lacks_baseline, False, self.selection.capacities)
+        judging = Judging(self.placed, dataset, self.lacks_baseline, False, self.selection.capacities)
+        judging.has_other_limits = self.has_other_limits
+        return judging
 
     def passes(self) -> bool:
         """Stops at the first check that blocks."""
@@ -97,7 +101,8 @@ class Judging:
 
     def checks(self) -> Iterator[Judged]:
         gate, level = self.gate, self.level
-        if self.selection.is_empty:
+        is_excused = self.has_other_limits and messages.CANNOT_FAIL in self.selection.too_small.values()
+        if self.selection.is_empty and not is_excused:
             raise self._nothing_to_judge()
         by_class: dict[int | None, list[Judged]] = defaultdict(list)
         for target in self.selection.targets:

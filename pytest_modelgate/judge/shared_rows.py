@@ -39,9 +39,11 @@ def judgings(
     of_change = structs.replace(gate, **{key: None for key in LIMITS if key not in CHANGE_LIMITS})
     found = [Judging(replace(placed, keys=of_value), dataset, False, with_intervals)]
     try:
-        return [*found, Judging(replace(placed, keys=of_change), dataset.shared, False, with_intervals)]
+        change = Judging(replace(placed, keys=of_change), dataset.shared, False, with_intervals)
     except NoRows:
         return found
+    change.has_other_limits = bool(allowed_values(gate))
+    return [*found, change]
 
 
 def joined(gate: Gate, values: Sequence[Judged], changes: Sequence[Judged]) -> Iterator[Check]:

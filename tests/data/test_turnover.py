@@ -232,3 +232,17 @@ def test_row_numbers_of_a_rolling_window_are_not_taken_for_corrections(run):
     ).refusal
     assert "the same id may stand for another row" in refusal
     assert "raise" not in refusal
+
+
+@pytest.mark.parametrize(
+    ("limits", "found", "status"),
+    [("min: 0.8, ", 11, "passed"), ("min: 0.8, ", 0, "failed"), ("", 11, "error")],
+)
+def test_a_change_that_could_not_fail_leaves_the_value_s_limit_in_force(run, limits, found, status):
+    def answers(rows, found):
+        return "id,y_true,y_pred\nn,0,0\n" + "".join(f"p{k},1,{int(k < found)}\n" for k in range(rows))
+
+    gate = f"metric: recall, {limits}max_regression: 0.1, judge: best_case"
+    outcome = run(compared(gate), {"b.csv": answers(10, 3), "p.csv": answers(11, found)})
+    assert outcome.statuses == [status]
+    assert ("the limit on the change was skipped" in str(outcome.checks)) == bool(limits)

@@ -1,6 +1,7 @@
 """The ways of working that are kept for many rows give the same checks as the plain ones."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import pytest_modelgate
@@ -46,3 +47,17 @@ def test_blocks_threads_and_tallies_change_nothing(monkeypatch, roles, decimals)
     monkeypatch.setattr(sorting, "_FEW_ROWS", 0)
     monkeypatch.setattr("os.cpu_count", lambda: 3)
     np.testing.assert_allclose(figures(), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("first", "dtype"),
+    [(-100, pl.Int8), (-(2**63), pl.Int64), (2**63 - 50, pl.UInt64), (2**70, pl.Int128), (-100, pl.String)],
+)
+def test_groups_may_have_any_integers_as_names(first, dtype):
+    def interval(groups):
+        rows = {"y_true": np.arange(400) % 2, "y_pred": np.arange(400) % 7 % 2, "shop": groups}
+        keys = {"predictions": pl.DataFrame(rows), "columns": {"group": "shop"}}
+        return pytest_modelgate.run(keys | {"gates": [{"metric": "accuracy", "min": 0.1}]}).checks[0].interval
+
+    named = pl.Series([str(first + k // 4) for k in range(400)]).cast(dtype)
+    assert interval(named) == pytest.approx(interval([f"s{k // 4}" for k in range(400)]))
