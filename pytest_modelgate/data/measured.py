@@ -15,7 +15,7 @@ from .spelling import BOOLEANS
 from .vocabulary import missing_like
 
 #: Columns that usually say that a row failed.
-ERROR_NAMES = ("error_code", "error_type", "error_msg", "error_message", "exception", "error")
+ERROR_NAMES = ("error_code", "error_type", "error_msg", "error_message", "exception", "err", "error")
 # A longer cell may be a private text, and is not quoted.
 _LONGEST_QUOTED = 12
 _HTTP_ERRORS = 400, 599

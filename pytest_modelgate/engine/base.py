@@ -16,6 +16,7 @@ from ..files import sha256 as file_sha256
 from ..record import Loosening
 from ..record.models import Base
 from ..redaction import is_url
+from ..releases.entries import as_logged
 from ..spec.loosening import (
     MODEL_KEYS,
     MODEL_ROLES,
@@ -43,6 +44,8 @@ class Version(NamedTuple):
     gates: Gates
     #: Whether today's dataset serves it.
     reads_as_today: bool
+    #: Its baseline is the file as git had it, which may no longer fit today's rows.
+    has_old_baseline: bool = False
 
 
 @dataclass
@@ -196,6 +199,8 @@ class _Comparison:
             is_narrowed = _is_narrowed(document, today)
             changes += self._repointed(document, today, is_narrowed)
             held.versions += _versions(old, document, today, is_narrowed)
+        held.versions += self._with_old_baseline(old, document, today)
+        changes += self._forgiven_declines(old, document, held)
         for change in changes:
             gate = None if change.place is None else today.parsed.gates[change.place]
             file, line = (gate.file, gate.line) if gate else (today.file, None)
@@ -278,6 +283,53 @@ class _Comparison:
                     held.fault = (
                         f"{path} exists at {self.name} and was removed, so this is no first run. {_IF_MEANT}"
                     )
+
+    def _with_old_baseline(self, old: Gates, document: spec.Document, today: Gates) -> Iterator[Version]:
+        """A change that replaces the baseline, even by `promote`, must not be compared with itself alone."""
+        then, now = (_paths(each).get("baseline") for each in (old.document, document))
+        gates = [
+            replace(gate, keys=structs.replace(gate.keys, max_decline=None))
+            for gate in old.parsed.gates
+            if gate.keys.against in (None, "baseline")
+            and (gate.keys.max_regression, gate.keys.min_improvement) != (None, None)
+        ]
+        if not (then and now and gates) or then == _paths(old.document).get("predictions"):
+            return
+        was = normal(old.folder / then)
+        if not (self.revision.was_rewritten(was, normal(today.folder / now)) and self.revision.has(was)):
+            return
+        copy = str(self.revision.checked_out(was))
+        document = with_paths(document, lambda role, path: copy if role == "baseline" else path)
+        document = structs.replace(document, releases=None, gates=[gate.keys for gate in gates])
+        gates = [replace(gate, name=f"{gate.name}-with-its-baseline") for gate in gates]
+        old = replace(old, parsed=spec.GateFile(document, gates, []))
+        for version in _versions(old, document, today, is_narrowed=False):
+            yield version._replace(has_old_baseline=True)
+
+    def _forgiven_declines(self, old: Gates, document: spec.Document, held: BaseGates) -> Iterator[Change]:
+        """`max_decline` rests on the log, so a change may only add releases that were held to it."""
+        assert held.today
+        gates = [gate for gate in document.gates if gate.max_decline is not None]
+        if not (gates and old.document.releases and document.releases):
+            return
+        was, now = normal(old.folder / old.document.releases), normal(held.today.folder / document.releases)
+        if not (now.exists() and self.revision.was_rewritten(was, now) and self.revision.has(was)):
+            return
+        if not self._was_promoted("releases", was, now, held.today):
+            held.fault = f"{document.releases} has lost releases that it has at {self.name}. {_IF_MEANT}"
+            return
+        logged = self.revision.read(was)
+        with suppress(ModelgateError):
+            releases = held.today.history().releases if held.today.document.releases else []
+            for release in (each for each in releases if each.run.encode() not in logged):
+                in_force = [gate for keys in release.gates.values() for gate in as_logged(keys).gates]
+                due, applied = (structs.replace(document, gates=each) for each in (gates, in_force))
+                for change in loosenings(due, applied):
+                    held.fault = (
+                        f"release {release.release} was promoted in this change, under looser gates than {self.name} "
+                        f"has. {_IF_MEANT}"
+                    )
+                    yield change._replace(gate=f"{change.gate} at release {release.release}", place=None)
 
     def _was_promoted(self, role: str, was: Path, now: Path, today: Gates) -> bool:
         """Whether the log has only grown, or the baseline is the one that its last line names."""

@@ -1,8 +1,11 @@
 """The files of an earlier git revision, as git itself gives them."""
 
+import atexit
 import errno
 import os
+import shutil
 import subprocess
+import tempfile
 from fnmatch import fnmatch
 from functools import cached_property
 from pathlib import Path
@@ -107,6 +110,13 @@ class Revision:
             if not size.isdigit() and relative(path, self.top) in self.blobs:
                 raise ModelgateError(f"the base cannot be read: git lacks its {relative(path, self.top)}")
         raise FileNotFoundError(errno.ENOENT, "it is not in that revision")
+
+    def checked_out(self, path: Path) -> Path:
+        """A copy of the revision's file, which lasts until the process ends."""
+        folder = Path(tempfile.mkdtemp(prefix="modelgate-"))
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        (folder / path.name).write_bytes(self.read(path))
+        return folder / path.name
 
     def has(self, path: Path) -> bool:
         try:

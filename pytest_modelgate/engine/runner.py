@@ -266,7 +266,13 @@ class Runner:
                 for gate in (gate for gate in old.gates if unnamed(gate.keys) not in judged):
                     checks += self.judge(old, gate)
             except ModelgateError as error:
-                checks.append(self.refuse(base.model, BASE, version.gates.file, 1, str(error)))
+                if version.has_old_baseline:
+                    self.findings.notes.append(
+                        f"{base.model} was not compared with the baseline as it is at {base.revision}, "
+                        "since that file cannot be read beside today's rows"
+                    )
+                else:
+                    checks.append(self.refuse(base.model, BASE, version.gates.file, 1, str(error)))
         for check in checks:
             check.revision = base.revision
         return checks

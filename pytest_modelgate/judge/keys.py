@@ -41,6 +41,11 @@ def check_key(
     return hashlib.sha256(msgspec.json.encode(_given(parts), order="sorted")).hexdigest()[:16]
 
 
+def loose_key(subject: str, slice_: Mapping[str, str | None] | None) -> str:
+    """Stays when a gate gains a key such as `zero_division`, so that such an edit does not end its history."""
+    return msgspec.json.encode([subject, slice_ or None], order="sorted").decode()
+
+
 def _measure(gate: Gate) -> dict[str, Any]:
     parts = {key: getattr(gate, field) for field, key in _MEASURE_KEYS.items()}
     return parts | {

@@ -16,7 +16,7 @@ from ..stats import MetricArgs, Sample
 from ..stats.column_values import ColumnValues
 from ..stats.metric import UNIT
 from ..text import exact
-from .keys import check_key
+from .keys import check_key, loose_key
 
 MOST_CHECKS = 100_000
 MOST_TALLIES = 2_000_000
@@ -274,7 +274,9 @@ class Plan:
         )
         drift = Step(reference - self._released.values.get(key, reference))
         sign, decline = 1 if self.metric.direction == "higher" else -1, 0.0
-        for change, forgiven_below in (*self._released.steps.get(key, ()), drift):
+        logged = self._released.steps
+        steps = logged.get(key) or logged.get(loose_key(self.subject(target), target.key), ())
+        for change, forgiven_below in (*steps, drift):
             decline = 0.0 if self.keys.max_decline < forgiven_below else max(0.0, decline - sign * change)
         return decline
 

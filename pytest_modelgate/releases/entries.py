@@ -155,10 +155,11 @@ def _public(keys: Any) -> Any:
     return without_credentials(keys) if isinstance(keys, str) else keys
 
 
-def _loosened(name: str, last: Release, documents: Mapping[str, spec.Document]) -> Iterator[Loosening]:
-    def as_logged(keys: object) -> spec.Document:
-        return convert(from_python(keys), spec.Document, "the logged gates")
+def as_logged(keys: object) -> spec.Document:
+    return convert(from_python(keys), spec.Document, "the logged gates")
 
+
+def _loosened(name: str, last: Release, documents: Mapping[str, spec.Document]) -> Iterator[Loosening]:
     today = {file: as_logged(_public(without_blanks(document))) for file, document in documents.items()}
     every_gate = [gate for document in today.values() for gate in document.gates]
     for file, keys in last.gates.items():

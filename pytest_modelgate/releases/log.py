@@ -18,6 +18,7 @@ from .. import spec
 from ..data.dataset import Step
 from ..errors import ModelgateError
 from ..files import relative, replacing, sha256, stamp
+from ..judge.keys import loose_key
 from ..record import Loosening, Status, Waiver
 from ..record.checks import RecordStruct
 from ..record.models import Turnover
@@ -117,15 +118,18 @@ class History:
 
     @cached_property
     def steps(self) -> dict[str, list[Step]]:
-        """By each check's key, what the releases added to its decline."""
-        steps: dict[str, list[Step]] = defaultdict(list)
+        """By each check's key, and by the `loose_key` of the latest, what the releases added to its decline."""
+        steps: dict[str, list[Step]] = {}
         for release in self.releases:
             compared = defaultdict(list)
             for check in release.checks:
                 if check.change is not None:
                     compared[check.key].append(check)
+            loose = {key: loose_key(checks[0].subject, checks[0].slice) for key, checks in compared.items()}
+            steps |= {key: list(steps.get(loose[key], ())) for key in compared if key not in steps}
             for key, checks in compared.items():
                 steps[key].append(Step(checks[0].change or 0.0, _forgiven_below(checks)))
+                steps[loose[key]] = steps[key]
         return steps
 
     @property

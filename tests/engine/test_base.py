@@ -245,7 +245,13 @@ def test_a_rewritten_baseline_is_listed_and_a_removed_one_is_no_first_run(run, c
             "b.csv": GOOD,
         }
     )
-    assert loosened(run(None, {"b.csv": HURT}, BASE)) == [(None, "baseline", "b.csv at main", "rewritten")]
+    rewritten = run(None, {"b.csv": HURT}, BASE)
+    assert loosened(rewritten) == [(None, "baseline", "b.csv at main", "rewritten")]
+    assert [check["change"] for check in rewritten.checks if check["status"] == "failed"] == [-0.25]
+    assert verdict(run(None, {}, BASE, ALLOW)) == "passed"
+    other_rows = run(None, dict.fromkeys(("p.csv", "b.csv"), GOOD + "1,1,north\n"), BASE)
+    assert verdict(other_rows) == "passed"
+    assert "was not compared with the baseline as it is at main" in other_rows.output
     (pytester.path / "b.csv").unlink()
     assert verdict(run(None, {}, BASE, "--modelgate-no-baseline")) == "failed"
 

@@ -360,3 +360,43 @@ def test_init_starts_a_log(run, cli, write, log, pytester):
     assert run(None, {}, FIRST).record["verdict"] == "passed"
     assert cli("promote").success
     assert (set(run().statuses), len(log("releases.jsonl"))) == ({"passed"}, 1)
+
+
+@pytest.mark.parametrize("edit", ["zero_division: 0", "weighted: false"])
+def test_an_edit_that_changes_no_value_keeps_the_decline(release, run, edit):
+    edited = gates(ROWS, f"metric: recall, max_decline: 0.035, {edit}", **LOGGED)
+    release({"modelgate.yaml": gates(ROWS, DECLINE, **LOGGED), "p.csv": table()}, first=True)
+    release({"p.csv": table(2)})
+    assert run(edited, {"p.csv": table(4)}).checks[1]["decline"] == pytest.approx(0.04)
+    release({"p.csv": table(3)})
+    assert run(edited, {"p.csv": table(4)}).statuses == ["passed", "failed"]
+
+
+@pytest.mark.parametrize(
+    ("gate", "meanwhile", "wrong", "verdict"),
+    [
+        (DECLINE, DECLINE, 2, "passed"),
+        (DECLINE, DECLINE + ", waive: {until: 2999-01-01, reason: briefly}", 9, "failed"),
+        ("metric: recall, max_regression: 0.02", "metric: recall, max_regression: 0.5", 2, "passed"),
+        ("metric: recall, max_regression: 0.02", "metric: recall, max_regression: 0.5", 9, "failed"),
+    ],
+)
+def test_a_promotion_within_a_change_answers_to_the_base(
+    release, commit, run, cli, gate, meanwhile, wrong, verdict
+):
+    own = gates(ROWS, gate, **LOGGED)
+    release({"modelgate.yaml": own, "p.csv": table()}, first=True)
+    commit({})
+    release({"modelgate.yaml": gates(ROWS, meanwhile, **LOGGED), "p.csv": table(wrong)})
+    assert run(own, {}, "--modelgate-base=main").record["verdict"] == verdict
+    assert (cli("verify").code == 0) == (verdict == "passed")
+    assert run(own, {}, "--modelgate-base=main", "--modelgate-allow-loosening").record["verdict"] == "passed"
+
+
+def test_a_change_cannot_empty_the_log(release, commit, run):
+    release({"modelgate.yaml": gates(ROWS, DECLINE, **LOGGED), "p.csv": table()}, first=True)
+    release({"p.csv": table(2)})
+    commit({})
+    outcome = run(None, {"p.csv": table(4), "log.jsonl": ""}, "--modelgate-base=main", FIRST)
+    assert outcome.record["verdict"] == "failed"
+    assert "has lost releases" in outcome.output

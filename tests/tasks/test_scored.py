@@ -316,3 +316,9 @@ def test_init_tells_of_measure_where_there_is_no_truth(write, capsys):
     assert main(["init", "p.jsonl"]) != 0
     assert "--measure COLUMN=higher" in "".join(capsys.readouterr())
     assert main(["init", "p.jsonl", "--measure", "latency=lower"]) == 0
+
+
+def test_failed_rows_that_have_answers_are_counted_in_a_note(run):
+    files = {"p.csv": "y_true,y_pred,error\n1,1,\n0,0,boom\n0,0,boom\n"}
+    outcome = run(gates("metric: accuracy, min: 0.5", columns="{error: error}"), files)
+    assert "p.csv has 2 failed rows, whose answers are judged as saved. Nothing here limits" in outcome.output
