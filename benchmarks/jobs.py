@@ -328,7 +328,7 @@ GROUPS: dict[str, dict[str, Job]] = {
     "formats": {
         f"{rows:,} rows, {extension}": reference(rows, extension)
         for extension in ("csv.gz", "parquet", "arrow", "json", "jsonl", "npz", "xlsx")
-        for rows in (10 * K, 100 * K if extension == "xlsx" else M)
+        for rows in [100 * K if extension == "xlsx" else M]
     },
     "features": {
         "shuffled baseline, 10 gates, 100 slices, 100,000 rows": with_baseline(100 * K, 100),

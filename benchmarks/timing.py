@@ -40,7 +40,7 @@ def once(arguments: Sequence[str], folder: Path) -> Cost:
 def in_turn(commands: Sequence[Sequence[str]], folder: Path, most_rounds: int = 9) -> list[Cost]:
     """Medians over rounds in which the commands take turns. A first round warms the caches, unless it is slow."""
     rounds = [[once(command, folder) for command in commands]]
-    affordable = int(25 / sum(cost.seconds for cost in rounds[0]))
+    affordable = int(15 / sum(cost.seconds for cost in rounds[0]))
     rounds = [
         [once(command, folder) for command in commands] for _ in range(min(most_rounds, affordable))
     ] or rounds

@@ -5,47 +5,28 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
-
-from msgspec import structs
 
 from .. import spec
 from ..errors import ModelgateError
 from ..files import relative
-from ..files import sha256 as file_sha256
 from ..record import Loosening
 from ..record.models import Base
-from ..redaction import is_url
-from ..releases.entries import as_logged
 from ..spec.loosening import (
-    MODEL_KEYS,
-    MODEL_ROLES,
     Change,
     differences,
     loosenings,
-    own_columns,
-    sources_in_use,
 )
 from ..spec.policy import read_content, with_paths
 from .gate_files import Gates, place_of, read_gates
 from .neighbours import source_files
 from .project import Project, normal
 from .revision import Revision, merge_base
+from .rewrites import IF_MEANT, Rewrites
 from .succession import Scope, earlier_gate_files, has_same_rows, may_succeed, moves, same_models
+from .versions import Version, local_paths, versions_of
 
 #: In place of a gate file, for a fault of the revision itself.
 _WHOLE = "<base>"
-_IF_MEANT = "If that is meant, pass --modelgate-allow-loosening or, in the Action, set its label"
-
-
-class Version(NamedTuple):
-    """The base's gates and sources, with today's predictions."""
-
-    gates: Gates
-    #: Whether today's dataset serves it.
-    reads_as_today: bool
-    #: Its baseline is the file as git had it, which may no longer fit today's rows.
-    has_old_baseline: bool = False
 
 
 @dataclass
@@ -144,7 +125,7 @@ class _Comparison:
             if is_due:
                 held = BaseGates(self.name, name, file)
                 held.fault = (
-                    f"the gates of {self.name} cannot be judged: {place_of(problem, name)[2]}. {_IF_MEANT}"
+                    f"the gates of {self.name} cannot be judged: {place_of(problem, name)[2]}. {IF_MEANT}"
                 )
                 held.loosened = [Loosening(name, name, None, "gates", "invalid", "replaced")]
                 self._gone.append(held)
@@ -187,20 +168,21 @@ class _Comparison:
                 self._remove(old.model, normal(self.project.start / old.file), "is gone")
 
     def _remove(self, model: str, file: Path, why: str) -> None:
-        fault = f"{model} has gates at {self.name}, and {why}. {_IF_MEANT}"
+        fault = f"{model} has gates at {self.name}, and {why}. {IF_MEANT}"
         loosened = [Loosening(model, self.project.name(file))]
         self._gone.append(BaseGates(self.name, model, file, loosened=loosened, fault=fault))
 
     def _hold(self, today: Gates, old: Gates) -> None:
         held, document = self._today[today], self._seen_from(today, old)
-        changes = list(self._rewritten(old, document, held))
+        rewrites = Rewrites(self.name, self.revision, old, document, today)
+        changes = rewrites.changes()
+        held.fault = rewrites.fault or held.fault
         if old is not today:
             changes = [*loosenings(document, today.document, self._gates_beside(today)), *changes]
             is_narrowed = _is_narrowed(document, today)
             changes += self._repointed(document, today, is_narrowed)
-            held.versions += _versions(old, document, today, is_narrowed)
-        held.versions += self._with_old_baseline(old, document, today)
-        changes += self._forgiven_declines(old, document, held)
+            held.versions += versions_of(old, document, today, is_narrowed)
+        held.versions += rewrites.with_old_baseline()
         for change in changes:
             gate = None if change.place is None else today.parsed.gates[change.place]
             file, line = (gate.file, gate.line) if gate else (today.file, None)
@@ -242,7 +224,7 @@ class _Comparison:
 
     def _seen_from(self, today: Gates, old: Gates) -> spec.Document:
         """The old keys, with paths from today's folder to where those files are now."""
-        paths = _paths(today.document)
+        paths = local_paths(today.document)
 
         def follow(role: str, path: str) -> str:
             was, now = normal(old.folder / path), normal(today.folder / paths.get(role, path))
@@ -256,90 +238,6 @@ class _Comparison:
             return path if has_moved_along or Path(path).is_absolute() else relative(was, today.folder)
 
         return old.document if old is today else with_paths(old.document, follow)
-
-    def _rewritten(self, old: Gates, document: spec.Document, held: BaseGates) -> Iterator[Change]:
-        """What git shows to have changed among the things that the model is judged against."""
-        assert held.today
-        then, folder = _paths(old.document), held.today.folder
-        watched = {*sources_in_use(document), "releases"} - {"predictions"}
-        for role, path in _paths(document).items():
-            was, now = normal(old.folder / then[role]), normal(folder / path)
-            # One file may hold the truth, or the baseline, beside the new predictions.
-            if (
-                role in watched
-                and then[role] != then.get("predictions")
-                and self.revision.was_rewritten(was, now)
-            ):
-                if (
-                    role in ("baseline", "releases")
-                    and now.exists()
-                    and self._was_promoted(role, was, now, held.today)
-                ):
-                    continue
-                yield Change(
-                    None, role, f"{then[role]} at {self.name}", "rewritten" if now.exists() else "removed"
-                )
-                if role in ("baseline", "releases") and not now.exists():
-                    held.fault = (
-                        f"{path} exists at {self.name} and was removed, so this is no first run. {_IF_MEANT}"
-                    )
-
-    def _with_old_baseline(self, old: Gates, document: spec.Document, today: Gates) -> Iterator[Version]:
-        """A change that replaces the baseline, even by `promote`, must not be compared with itself alone."""
-        then, now = (_paths(each).get("baseline") for each in (old.document, document))
-        gates = [
-            replace(gate, keys=structs.replace(gate.keys, max_decline=None))
-            for gate in old.parsed.gates
-            if gate.keys.against in (None, "baseline")
-            and (gate.keys.max_regression, gate.keys.min_improvement) != (None, None)
-        ]
-        if not (then and now and gates) or then == _paths(old.document).get("predictions"):
-            return
-        was = normal(old.folder / then)
-        if not (self.revision.was_rewritten(was, normal(today.folder / now)) and self.revision.has(was)):
-            return
-        copy = str(self.revision.checked_out(was))
-        document = with_paths(document, lambda role, path: copy if role == "baseline" else path)
-        document = structs.replace(document, releases=None, gates=[gate.keys for gate in gates])
-        gates = [replace(gate, name=f"{gate.name}-with-its-baseline") for gate in gates]
-        old = replace(old, parsed=spec.GateFile(document, gates, []))
-        for version in _versions(old, document, today, is_narrowed=False):
-            yield version._replace(has_old_baseline=True)
-
-    def _forgiven_declines(self, old: Gates, document: spec.Document, held: BaseGates) -> Iterator[Change]:
-        """`max_decline` rests on the log, so a change may only add releases that were held to it."""
-        assert held.today
-        gates = [gate for gate in document.gates if gate.max_decline is not None]
-        if not (gates and old.document.releases and document.releases):
-            return
-        was, now = normal(old.folder / old.document.releases), normal(held.today.folder / document.releases)
-        if not (now.exists() and self.revision.was_rewritten(was, now) and self.revision.has(was)):
-            return
-        if not self._was_promoted("releases", was, now, held.today):
-            held.fault = f"{document.releases} has lost releases that it has at {self.name}. {_IF_MEANT}"
-            return
-        logged = self.revision.read(was)
-        with suppress(ModelgateError):
-            releases = held.today.history().releases if held.today.document.releases else []
-            for release in (each for each in releases if each.run.encode() not in logged):
-                in_force = [gate for keys in release.gates.values() for gate in as_logged(keys).gates]
-                due, applied = (structs.replace(document, gates=each) for each in (gates, in_force))
-                for change in loosenings(due, applied):
-                    held.fault = (
-                        f"release {release.release} was promoted in this change, under looser gates than {self.name} "
-                        f"has. {_IF_MEANT}"
-                    )
-                    yield change._replace(gate=f"{change.gate} at release {release.release}", place=None)
-
-    def _was_promoted(self, role: str, was: Path, now: Path, today: Gates) -> bool:
-        """Whether the log has only grown, or the baseline is the one that its last line names."""
-        if role == "releases":
-            lines = self.revision.read(was).splitlines() if self.revision.has(was) else []
-            return now.read_bytes().splitlines()[: len(lines)] == lines
-        with suppress(ModelgateError):
-            last = today.document.releases and today.history().last
-            return bool(last and last.baseline and now.is_file() and last.baseline.sha256 == file_sha256(now))
-        return False
 
 
 def _has_same_model(one: Gates, other: Gates) -> bool:
@@ -356,61 +254,3 @@ def _is_narrowed(document: spec.Document, today: Gates) -> bool:
         after < before
         or (after == before and None not in (was.records, now.records) and was.records != now.records)
     )
-
-
-def _counts_same_failures(old: spec.Document, new: spec.Document) -> bool:
-    """A failure rate without a column counts the blanks in the columns of all the gates beside it."""
-    has_rate = any(gate.metric == "failure_rate" and not gate.column for gate in old.gates)
-    return not has_rate or {gate.column for gate in old.gates} == {gate.column for gate in new.gates}
-
-
-def _paths(document: spec.Document) -> dict[str, str]:
-    """The local ones, by role."""
-    paths = {role: source.path for role, source in document.sources.items()}
-    paths |= {"model": document.model, "releases": document.releases}
-    return {role: path for role, path in paths.items() if path and not is_url(path)}
-
-
-def _versions(old: Gates, document: spec.Document, today: Gates, is_narrowed: bool) -> Iterator[Version]:
-    """The old gates on today's predictions: on the rows that the old file chose and, if they differ, on today's."""
-    new = today.document
-    before, after = document.sources["predictions"], new.sources["predictions"]
-    outputs = own_columns(new, after)
-    own = {key: getattr(after, key) for key in MODEL_KEYS} | {
-        "columns": structs.replace(before.columns, **{role: getattr(outputs, role) for role in MODEL_ROLES}),
-        "threshold": new.threshold if after.threshold is None else after.threshold,
-        "score_type": after.score_type or new.score_type,
-    }
-    sources = {name: source for name, source in document.sources.items() if name in sources_in_use(document)}
-    # Where today's predictions go by a default, the old name at the top of the file is for the other models alone.
-    if by_default := [
-        role
-        for role in MODEL_ROLES
-        if getattr(outputs, role) is None and getattr(document.columns, role) is not None
-    ]:
-        sources |= {
-            name: structs.replace(source, columns=own_columns(document, source))
-            for name, source in sources.items()
-            if name != "truth"
-        }
-    has_old_model = document.model and (today.folder / document.model).exists()
-    then = {"where": before.where} | ({"path": before.path, "records": before.records} if is_narrowed else {})
-    now = {key: getattr(after, key) for key in then}
-    for rows in [then, now][: 1 + (then != now)]:
-        version = structs.replace(
-            document,
-            predictions=structs.replace(before, **own | rows),
-            baseline=sources.get("baseline"),
-            sets={name: sources[name] for name in document.sets if name in sources},
-            columns=structs.replace(document.columns, **dict.fromkeys(by_default)),
-            threshold=None,
-            features=[],
-            studies=[],
-            name=new.name,
-            model=new.model or (document.model if has_old_model else None),
-        )
-        gates = [replace(gate, name=gate.name + "-on-new-rows" * (rows is now)) for gate in old.parsed.gates]
-        parsed = spec.GateFile(version, gates, [])
-        is_same = rows == now and not differences(version, new) and _counts_same_failures(version, new)
-        if not is_same or (version.gates, version.joint_confidence) != (new.gates, new.joint_confidence):
-            yield Version(Gates(today.file, today.model, today.folder, parsed, old.tree), is_same)

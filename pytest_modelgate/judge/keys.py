@@ -18,6 +18,8 @@ def set_keys(checks: Iterable[Check], gate: Gate, blank_in: Sequence[str] = ()) 
         check.key = check_key(
             gate, check.slice, check.class_, is_disparity(check) and list(check.limits), blank_in
         )
+        if check.change is not None and check.against == "baseline":
+            check.loose_key = loose_key(gate, check.slice, check.class_)
 
 
 def check_key(
@@ -41,9 +43,10 @@ def check_key(
     return hashlib.sha256(msgspec.json.encode(_given(parts), order="sorted")).hexdigest()[:16]
 
 
-def loose_key(subject: str, slice_: Mapping[str, str | None] | None) -> str:
-    """Stays when a gate gains a key such as `zero_division`, so that such an edit does not end its history."""
-    return msgspec.json.encode([subject, slice_ or None], order="sorted").decode()
+def loose_key(gate: Gate, slice_: Mapping[str, str | None] | None, class_: str | None) -> str:
+    """The key without the settings that seldom change a value, so that editing one does not end a history."""
+    plain = msgspec.structs.replace(gate, zero_division=None, weighted=None, on_error=None, classes=None)
+    return "~" + check_key(plain, slice_, class_)
 
 
 def _measure(gate: Gate) -> dict[str, Any]:

@@ -275,7 +275,7 @@ class Plan:
         drift = Step(reference - self._released.values.get(key, reference))
         sign, decline = 1 if self.metric.direction == "higher" else -1, 0.0
         logged = self._released.steps
-        steps = logged.get(key) or logged.get(loose_key(self.subject(target), target.key), ())
+        steps = logged.get(key) or logged.get(loose_key(self.keys, target.key, self.class_name(target)), ())
         for change, forgiven_below in (*steps, drift):
             decline = 0.0 if self.keys.max_decline < forgiven_below else max(0.0, decline - sign * change)
         return decline

@@ -80,6 +80,8 @@ class Check(RecordStruct):
     within_noise: bool = False
     #: The git revision that the gate is from, if it is not today's. `file` and `line` are then of that revision.
     revision: str | None = None
+    #: For a change from the baseline: stays when `key` changes by a setting such as `zero_division`.
+    loose_key: str | None = None
     #: In a Python test, the name of the predictions. One that it loads again is numbered: `p.csv (load 2)`.
     loaded_as: str | None = None
 

@@ -137,6 +137,7 @@ def _logged(check: Check, before: Mapping[str, float]) -> LoggedCheck:
         check.limits,
         check.missed,
         check.waiver,
+        check.loose_key,
     )
 
 

@@ -18,7 +18,6 @@ from .. import spec
 from ..data.dataset import Step
 from ..errors import ModelgateError
 from ..files import relative, replacing, sha256, stamp
-from ..judge.keys import loose_key
 from ..record import Loosening, Status, Waiver
 from ..record.checks import RecordStruct
 from ..record.models import Turnover
@@ -43,6 +42,7 @@ class LoggedCheck(RecordStruct):
     limits: dict[str, float] = {}
     missed: list[str] = []
     waiver: Waiver | None = None
+    loose_key: str | None = None
 
 
 class LoggedBaseline(RecordStruct):
@@ -125,7 +125,7 @@ class History:
             for check in release.checks:
                 if check.change is not None:
                     compared[check.key].append(check)
-            loose = {key: loose_key(checks[0].subject, checks[0].slice) for key, checks in compared.items()}
+            loose = {key: checks[0].loose_key or key for key, checks in compared.items()}
             steps |= {key: list(steps.get(loose[key], ())) for key in compared if key not in steps}
             for key, checks in compared.items():
                 steps[key].append(Step(checks[0].change or 0.0, _forgiven_below(checks)))

@@ -209,6 +209,8 @@ def method(check: Check) -> list[str]:
         found.append(f"judged by the {check.judge.replace('_', ' ')}")
     if check.confidence not in (None, 0.95):
         found.append(f"{percent(check.confidence or 0)} intervals")
+    if check.shared_rows is not None and check.change is None and check.status == "passed":
+        found.append("the limit on the change was skipped: too few shared rows")
     return found
 
 

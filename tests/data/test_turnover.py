@@ -245,4 +245,4 @@ def test_a_change_that_could_not_fail_leaves_the_value_s_limit_in_force(run, lim
     gate = f"metric: recall, {limits}max_regression: 0.1, judge: best_case"
     outcome = run(compared(gate), {"b.csv": answers(10, 3), "p.csv": answers(11, found)})
     assert outcome.statuses == [status]
-    assert ("the limit on the change was skipped" in str(outcome.checks)) == bool(limits)
+    assert ("the limit on the change was skipped" in outcome.output) == bool(limits)

@@ -372,6 +372,16 @@ def test_an_edit_that_changes_no_value_keeps_the_decline(release, run, edit):
     assert run(edited, {"p.csv": table(4)}).statuses == ["passed", "failed"]
 
 
+def test_another_on_error_keeps_the_decline(release, run):
+    def own(on_error):
+        gate = f"metric: mean, column: y_pred, better: higher, max_decline: 0.03, on_error: {on_error}"
+        return gates(ROWS, gate, task="scored", **LOGGED)
+
+    release({"modelgate.yaml": own("skip"), "p.csv": table()}, first=True)
+    release({"p.csv": table(2)})
+    assert run(own(0), {"p.csv": table(4)}).statuses == ["passed", "failed"]
+
+
 @pytest.mark.parametrize(
     ("gate", "meanwhile", "wrong", "verdict"),
     [
