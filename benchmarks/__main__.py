@@ -1,6 +1,6 @@
 """Every figure of docs/performance.md and docs/statistics.md, as Markdown tables.
 
-python -m benchmarks [GROUP ...] [-k TEXT] [--door DOOR] [--trials N]
+python -m benchmarks [GROUP ...] [-k TEXT] [--door DOOR] [--rounds N] [--trials N]
 """
 
 import argparse
@@ -31,13 +31,14 @@ def _prepare(group: str, title: str, door: str, folder: Path) -> list[tuple[str,
     return [command, ("script.py",)] if job.script else [command]
 
 
-def processes(group: str, wanted: str, door: str) -> None:
+def processes(group: str, wanted: str, door: str, rounds: int) -> None:
     print("| Job | pytest-modelgate | The script | Times as fast |\n|---|---|---|---|")
     with multiprocessing.Pool(1, maxtasksperchild=1) as pool:
         for title in pool.apply(_titles, [group]):
             if wanted in title:
                 with tempfile.TemporaryDirectory() as name:
-                    ours, *peer = in_turn(pool.apply(_prepare, [group, title, door, Path(name)]), Path(name))
+                    commands = pool.apply(_prepare, [group, title, door, Path(name)])
+                    ours, *peer = in_turn(commands, Path(name), least_rounds=rounds)
                 against = f"{peer[0]} | {peer[0].seconds / ours.seconds:.1f}" if peer else " | "
                 print(f"| {title} | {ours} | {against} |", flush=True)
 
@@ -62,6 +63,7 @@ def main() -> None:
     parser.add_argument(
         "--door", choices=("pytest", "check", "run"), default="pytest", help="for jobs that take no option"
     )
+    parser.add_argument("--rounds", type=int, default=0, metavar="N", help="the fewest, however slow the job")
     parser.add_argument("--trials", type=int, default=1_000, metavar="N", help="for each simulated figure")
     options = parser.parse_args()
     for group in options.groups or everything:
@@ -77,7 +79,7 @@ def main() -> None:
                 [sys.executable, "-m", "benchmarks.simulation", str(options.trials), options.k], check=True
             )
         else:
-            processes(group, options.k, options.door)
+            processes(group, options.k, options.door, options.rounds)
 
 
 if __name__ == "__main__":

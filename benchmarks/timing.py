@@ -37,10 +37,12 @@ def once(arguments: Sequence[str], folder: Path) -> Cost:
     return Cost(seconds, usage.ru_maxrss / 1e6)
 
 
-def in_turn(commands: Sequence[Sequence[str]], folder: Path, most_rounds: int = 9) -> list[Cost]:
+def in_turn(
+    commands: Sequence[Sequence[str]], folder: Path, most_rounds: int = 9, least_rounds: int = 0
+) -> list[Cost]:
     """Medians over rounds in which the commands take turns. A first round warms the caches, unless it is slow."""
     rounds = [[once(command, folder) for command in commands]]
-    affordable = int(15 / sum(cost.seconds for cost in rounds[0]))
+    affordable = max(least_rounds, int(15 / sum(cost.seconds for cost in rounds[0])))
     rounds = [
         [once(command, folder) for command in commands] for _ in range(min(most_rounds, affordable))
     ] or rounds
