@@ -4,6 +4,7 @@ import math
 import re
 import zlib
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from .redaction import without_credentials
@@ -22,6 +23,13 @@ def one_line(text: str) -> str:
         return text.replace("##[", "## [")
     visible = _UNPRINTABLE.sub(lambda match: repr(match[0])[1:-1], text)
     return re.sub(r"^(\s*)::", r"\1: :", visible).replace("##[", "## [")
+
+
+@lru_cache(4096)
+def words(name: str) -> tuple[str, ...]:
+    """Those of a name such as `y_pred`, `yPred` or `ypred`, in lower case."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[yY])(?=hat|pred|true)", " ", name)
+    return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def shorten(text: str, most: int = 60) -> str:

@@ -1,6 +1,6 @@
 """`modelgate history`: the releases in a log, with their values, waivers and loosened gates."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -76,9 +76,11 @@ def _lines(release: Release) -> Iterator[str]:
     by_gate = defaultdict(list)
     for check in release.checks:
         by_gate[check.gate].append(check)
+    subjects = Counter(checks[0].subject for checks in by_gate.values())
     for gate, checks in by_gate.items():
         shown = sorted(checks, key=lambda check: not check.missed)[:_SHOWN_SLICES]
-        yield from (f"  {_check_line(check)}" for check in shown)
+        which = f" [gate {gate}]" if subjects[checks[0].subject] > 1 else ""
+        yield from (f"  {_check_line(check)}{which}" for check in shown)
         if checks[_SHOWN_SLICES:]:
             yield f"  and {counted(len(checks) - _SHOWN_SLICES, 'more check')} of {gate}"
     yield from (f"  loosened: {loosening_text(each)}" for each in release.loosened)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
+from ..text import words
 from .columns import SourceColumns, holders_of
 
 #: The last word in the name of a column that says which split a row is in.
@@ -44,8 +45,11 @@ def mixed_splits(
 
 
 def _is_mixed(name: str, texts: list[str]) -> bool:
-    kinds = texts if _is_flag(name) else {TRAINING.isdisjoint(_words(text)) for text in texts}
-    return len(kinds) > 1 and len(texts) <= MOST_SPLITS
+    return len(texts) <= MOST_SPLITS and (len(texts) > 1 if _is_flag(name) else only_some_say_train(texts))
+
+
+def only_some_say_train(texts: Iterable[str]) -> bool:
+    return len({TRAINING.isdisjoint(_words(text)) for text in texts}) > 1
 
 
 def _is_flag(name: str) -> bool:
@@ -53,4 +57,5 @@ def _is_flag(name: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    """Without numbers, so that `split_2` and `train1` count too."""
+    return re.findall("[a-z]+", " ".join(words(text)))

@@ -184,6 +184,7 @@ _IS_AS_STRICT: dict[str, Callable[[Gate, Gate], bool]] = {
     "waive": lambda old, new: not new.waive or bool(old.waive and new.waive.until <= old.waive.until),
     "min_rows": lambda old, new: (new.min_rows or 0) <= (old.min_rows or 0),
     "zero_division": lambda old, new: new.zero_division is None,
+    "on_error": lambda old, new: new.on_error is None,
     "relative": lambda old, new: not old.limits_change,
     "against": lambda old, new: new.limits_change and not old.limits_change,
 }

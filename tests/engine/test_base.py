@@ -95,6 +95,17 @@ def test_an_honest_edit_raises_no_alarm(run, edited):
     assert (verdict(outcome), loosened(outcome)) == ("passed", [])
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "listed"),
+    [(", on_error: skip", "", []), ("", ", on_error: 0", [("slow", "on_error", None, "0")])],
+)
+def test_only_excusing_failed_rows_is_a_loosening(run, commit, before, after, listed):
+    slow = "name: slow, metric: mean, column: seconds, max: 3"
+    commit({"modelgate.yaml": gates(slow + before), "p.csv": "y_true,y_pred,seconds\n1,1,2\n0,0,2.5\n"})
+    outcome = run(gates(slow + after), {}, BASE)
+    assert (verdict(outcome), loosened(outcome)) == ("passed", listed)
+
+
 @pytest.mark.usefixtures("released")
 def test_an_unchanged_file_gets_no_further_test(run):
     outcome = run(None, {}, BASE)

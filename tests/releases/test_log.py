@@ -117,6 +117,17 @@ def test_a_waiver_starts_the_chain_anew_and_a_warning_does_not(release, run, cli
     assert "loosened: recall: severity block -> warn" in said
 
 
+def test_history_tells_two_gates_on_one_measure_apart(release, cli):
+    both = gates(ROWS, "name: floor, metric: recall, min: 0.5", "name: slide, " + DECLINE, **LOGGED)
+    release({"modelgate.yaml": both, "p.csv": table()}, first=True)
+    lines = cli("history", record=".").success.splitlines()
+    assert [line.partition("[")[2] for line in lines if ": " in line][-3:] == [
+        "",
+        "gate floor]",
+        "gate slide]",
+    ]
+
+
 @pytest.mark.parametrize(
     "moved",
     [

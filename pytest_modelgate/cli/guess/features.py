@@ -5,6 +5,7 @@ from collections.abc import Collection
 import polars as pl
 
 from ...tables import fold
+from ...text import words
 from . import names
 from .saved import Saved
 from .truth import Truth
@@ -20,7 +21,7 @@ def guess_features(files: list[Saved], truth: Truth, taken: Collection[str]) -> 
     features = []
     for file in files:
         for name in () if file.unnamed or file.is_numbered else file.at_hand:
-            is_about_truth = bool(subject) and subject <= set(names.words(name))
+            is_about_truth = bool(subject) and subject <= set(words(name))
             is_ruled_out = fold(name) in seen or is_about_truth or names.is_unfit_to_show(name)
             if (
                 not is_ruled_out

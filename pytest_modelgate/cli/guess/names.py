@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterable
-from functools import cache
 
 from ...data.splits import SPLIT_NAMES
+from ...text import words
 
 _TRUTH = {"true", "truth", "actual", "actuals", "obs", "observed", "gold", "gt", "target", "targets"}
 _PREDICTED = {"pred", "preds", "predict", "predicted", "prediction", "predictions", "hat", "forecast"}
@@ -41,12 +41,6 @@ _DERIVED = {"error", "err", "residual", "resid", "correct", "wrong", "loss", "la
 _PERSONAL = {"name", "email", "mail", "phone", "address", "ssn", "password", "token", "ip"}
 # Vertex AI keeps the model's input, and so the truth, under this field.
 _INPUT = "instance"
-
-
-@cache
-def words(name: str) -> tuple[str, ...]:
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=^[yY])(?=hat|pred|true)", " ", name)
-    return tuple(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
 def _says(name: str, telling: set[str], allowed: Iterable[str] = ()) -> bool:

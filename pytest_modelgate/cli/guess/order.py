@@ -9,8 +9,7 @@ from ...data.spelling import as_labels, rename
 from ...data.vocabulary import in_order
 from ...spec import flow
 from ...stats import Array
-from ...text import listing
-from . import names
+from ...text import listing, words
 from .flags import NONE, Question
 from .outputs import Output
 from .saved import sampled_rows
@@ -89,7 +88,7 @@ def _by_flags(output: Output, truth: Truth, width: int) -> list[str] | None:
 def _listed_beside(output: Output, name: str, notes: list[str]) -> list[str] | None:
     file = output.file
     for other in file.columns:
-        is_list = any(names.words(other)[-len(ending) :] == ending for ending in _CLASS_LISTS)
+        is_list = any(words(other)[-len(ending) :] == ending for ending in _CLASS_LISTS)
         if is_list and (lists := file.column(other)).dtype.is_nested():
             if lists.n_unique() > 1:
                 doubt = f"the order of {name} changes from row to row, as {other} shows"

@@ -7,7 +7,7 @@ import numpy as np
 from ...data.roles import DEFAULTS, Named, column_names
 from ...data.spelling import as_labels
 from ...stats import Array, TruthShape
-from ...text import listing
+from ...text import listing, words
 from . import names
 from .class_columns import class_columns, label_columns
 from .saved import Saved
@@ -143,7 +143,7 @@ def _doubtful(file: Saved, free: list[str], truth: Truth, has_scores: bool) -> l
         return ["Class"] if "Class" in free and file.has(["SampleId"]) else []
     if file.is_numbered:
         return free if len(free) == 1 else []
-    either = [name for name in free if names.is_either(name) and "instance" not in names.words(name)]
+    either = [name for name in free if names.is_either(name) and "instance" not in words(name)]
     same = [name for name in file.find_any(truth.columns[:1]) if name in free]
     if others := [name for name in either if name not in same]:
         return others

@@ -6,9 +6,9 @@ from shlex import quote
 
 import polars as pl
 
-from ...data.splits import TRAINING
+from ...data.splits import TRAINING, only_some_say_train
 from ...spec import flow
-from ...text import listing
+from ...text import listing, words
 from . import names
 from .flags import NONE
 from .row_roles import counts_up, is_key
@@ -84,17 +84,14 @@ def _values(file: Saved, name: str) -> str:
 
 
 def _is_split(file: Saved, name: str) -> bool:
-    words = set(names.words(name))
-    if words & _SPLITS and words <= _SPLITS | {"is", "in"}:
+    own = set(words(name))
+    if own & _SPLITS and own <= _SPLITS | {"is", "in"}:
         return file.is_flag(name)
     if file.sample(name).dtype.is_numeric():
         return False
-    if (
-        names.is_split(name)
-        and len({TRAINING.isdisjoint(names.words(label)) for label in file.labels(name) if label}) == 2
-    ):
+    if names.is_split(name) and only_some_say_train(filter(None, file.labels(name))):
         return True
-    found = [splits for label in file.labels(name) if (splits := _SPLITS.intersection(names.words(label)))]
+    found = [splits for label in file.labels(name) if (splits := _SPLITS.intersection(words(label)))]
     return len(set().union(*found)) > 1 and (names.is_split(name) or any(TRAINING & each for each in found))
 
 
@@ -107,9 +104,9 @@ def _keep_one(file: Saved, columns: list[str]) -> str:
     conditions = []
     for name in columns:
         values = file.column(name).drop_nulls().unique(maintain_order=True).cast(pl.String).to_list()
-        values += [label for label in file.labels(name) if _TEST.intersection(names.words(label))]
-        if set(names.words(name)) & _SPLITS and file.is_flag(name):
-            values.append("0" if TRAINING.intersection(names.words(name)) else "1")
+        values += [label for label in file.labels(name) if _TEST.intersection(words(label))]
+        if set(words(name)) & _SPLITS and file.is_flag(name):
+            values.append("0" if TRAINING.intersection(words(name)) else "1")
         if file.flags.source == "baseline" and not _is_split(file, name):
             values.reverse()
         conditions.append(quote(f"{name}={values[-1]}"))
@@ -126,13 +123,13 @@ def _repeats(file: Saved, name: str, ids: list[str]) -> bool:
     """With few values, as `store_id` may have, a column is a category and not an id."""
     column = file.column(name).drop_nulls()
     distinct = column.n_unique()
-    is_id = distinct**2 > len(column) or (names.words(name) == ("id",) and not ids)
+    is_id = distinct**2 > len(column) or (words(name) == ("id",) and not ids)
     return distinct < len(column) and is_id and not file.has_fractions(name)
 
 
 def _is_doubtful(file: Saved, name: str, answers: pl.Series | None, has_id: bool, free: list[str]) -> bool:
     """Whether rows that share this id may be one example."""
-    if names.words(name) == ("id",):
+    if words(name) == ("id",):
         return True
     if has_id:
         return False

@@ -6,6 +6,7 @@ import polars as pl
 
 from ...spec import flow
 from ...tables import fold, to_numbers
+from ...text import words
 from . import names
 from .flags import NONE, Flags
 from .saved import Saved
@@ -137,16 +138,16 @@ def guess_amounts(
 
 
 def _role_by_name(name: str) -> str | None:
-    words = names.words(name)
-    if words[-1:] in (("weight",), ("weights",)) and words[:-1] in ((), ("sample",), ("case",), ("row",)):
+    own = words(name)
+    if own[-1:] in (("weight",), ("weights",)) and own[:-1] in ((), ("sample",), ("case",), ("row",)):
         return "weight"
-    return "count" if words in (("count",), ("n",), ("freq",)) else None
+    return "count" if own in (("count",), ("n",), ("freq",)) else None
 
 
 def _is_certain(file: Saved, name: str, role: str) -> bool:
     """A bare `weight` may be a patient's. A count belongs to a table in which no row comes twice."""
     if role == "weight":
-        return len(names.words(name)) > 1
+        return len(words(name)) > 1
     others = [other for other in file.columns if other != name]
     if not 0 < len(others) <= 4 or not file.column(name).dtype.is_integer():
         return False

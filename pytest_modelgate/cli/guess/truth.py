@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ...data.roles import DEFAULTS, Named, column_names
 from ...spec import flow
-from ...text import listing
+from ...text import listing, words
 from . import names
 from .flags import Flags, Question
 from .saved import Saved
@@ -48,7 +48,7 @@ class Truth:
         """The words that an output's name may share with the truth's. Ludwig has them in `<f>_predictions`."""
         own = self.columns if isinstance(self.named, str) else []
         ludwig = [name for name in model.columns if name.endswith("_predictions")]
-        return {word for name in (*own, *ludwig) for word in names.words(name)}
+        return {word for name in (*own, *ludwig) for word in words(name)}
 
 
 def guess_truth(file: Saved, model: Saved, ids: Collection[str], flags: Flags, notes: list[str]) -> Truth:
@@ -90,7 +90,7 @@ def _by_name(file: Saved, model: Saved, free: list[str]) -> str | dict[str, str]
     if name := file.only(list(filter(names.is_truth, free)), "the truth", "--truth-column"):
         return name
     for affix, family in sorted(names.families(free).items(), key=lambda entry: -len(entry[0])):
-        is_named = names.is_truth(affix) or names.words(affix) == ("label",)
+        is_named = names.is_truth(affix) or words(affix) == ("label",)
         if is_named and len(family) > 1 and _are_flags(file, family.values()):
             return family
     subjects = [names.subject_of(name) for name in model.columns]
@@ -114,7 +114,7 @@ def _are_flags(file: Saved, columns: Collection[str]) -> bool:
 
 
 def _in_own_file(file: Saved, model: Saved, free: list[str]) -> str | dict[str, str] | None:
-    free = [name for name in free if not names.is_id(name) and "unnamed" not in names.words(name)]
+    free = [name for name in free if not names.is_id(name) and "unnamed" not in words(name)]
     outputs = [name for name in model.columns if not names.is_id(name)]
     shared = [name for name in free if model.has([name])]
     if len(free) == 1:
