@@ -61,12 +61,24 @@ class Step(NamedTuple):
 
 
 @dataclass
+class LoggedValues:
+    """A release's values."""
+
+    #: By a check's key or loose key and, for a slice, its number of rows, which shows that they were not regrouped.
+    values: Mapping[tuple[str, int | None], float] = field(default_factory=dict)
+
+    def of(self, key: str | None, loose_key: str | None, slice_: object, rows: int | None) -> float | None:
+        places = ((each, rows if slice_ else None) for each in (key, loose_key) if each)
+        return next((self.values[place] for place in places if place in self.values), None)
+
+
+@dataclass
 class Released:
     """What the release log knows of each check, by its key."""
 
     steps: Mapping[str, Sequence[Step]] = field(default_factory=dict)
     #: The last release's values, if the test set is the same and the baseline is not the file that it wrote.
-    values: Mapping[str, float] = field(default_factory=dict)
+    values: LoggedValues = field(default_factory=LoggedValues)
 
 
 class MergedRows(Protocol):

@@ -173,16 +173,15 @@ class _Comparison:
         self._gone.append(BaseGates(self.name, model, file, loosened=loosened, fault=fault))
 
     def _hold(self, today: Gates, old: Gates) -> None:
-        held, document = self._today[today], self._seen_from(today, old)
-        rewrites = Rewrites(self.name, self.revision, old, document, today)
-        changes = rewrites.changes()
+        rewrites = Rewrites(self.name, self.revision, old, self._seen_from(today, old), today)
+        held, document, changes = self._today[today], rewrites.document, rewrites.changes()
         held.fault = rewrites.fault or held.fault
         if old is not today:
             changes = [*loosenings(document, today.document, self._gates_beside(today)), *changes]
             is_narrowed = _is_narrowed(document, today)
             changes += self._repointed(document, today, is_narrowed)
             held.versions += versions_of(old, document, today, is_narrowed)
-        held.versions += rewrites.with_old_baseline()
+        held.versions += rewrites.with_old_references()
         for change in changes:
             gate = None if change.place is None else today.parsed.gates[change.place]
             file, line = (gate.file, gate.line) if gate else (today.file, None)

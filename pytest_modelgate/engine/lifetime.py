@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from .. import spec
 from ..data import Dataset, SliceKey, View, identity
-from ..data.dataset import Released
+from ..data.dataset import LoggedValues, Released
 from ..data.fingerprints import model_files
 from ..errors import ModelgateError
 from ..files import relative
 from ..judge.keys import check_key
 from ..judge.limits import is_within
-from ..judge.messages import slice_name
+from ..judge.messages import slice_name, title
 from ..record import Check, Fingerprint
 from ..record.models import PastRelease
 from ..record.run import Lineage
@@ -30,6 +30,7 @@ _STALE = 3600
 _DRAWN_RELEASES, _DRAWN_CHECKS = 50, 100
 #: The name of the check that speaks of vanished classes.
 _TEST_SET = "test-set"
+_RELEASED = "these predictions are released already, so they are their own baseline: judge a model before promoting it"
 
 
 class Lifetime:
@@ -40,9 +41,11 @@ class Lifetime:
         self.history = gates.history()
         self.last = self.history.last
         #: As in `Released`.
-        self._values: dict[str, float] = {}
+        self._values = LoggedValues()
         #: As in `Dataset`, once there is one.
         self._blank_in: Callable[[spec.Gate], tuple[str, ...]] = lambda _: ()
+        #: Whether the predictions are the very file of the last release.
+        self._is_released = False
         self._may_shrink = bool(self.document.test_set and self.document.test_set.max_removed)
         if not (self.last or is_first_run):
             fault = f"has no release of {gates.model}" if self.history.log.exists() else "does not exist"
@@ -70,6 +73,7 @@ class Lifetime:
         if self.last is None:
             dataset.notes.append(f"no release is logged yet, so promote will start {self.document.releases}")
             return lineage
+        self._is_released = digests["predictions"] == self.last.sha256.get("predictions", "")
         if self._is_scored_anew(digests.get("baseline")):
             self._values = self.last.values_on(lineage.digest)
             dataset.notes.append(
@@ -86,7 +90,7 @@ class Lifetime:
                 f"{self.last.release}: restore them or, to allow a loss of {lost}, set test_set: {{max_removed: SHARE}}"
             )
         if digests.get("model") not in (None, before := self.last.sha256.get("model")) and before:
-            self._check_fresh(dataset, digests["predictions"] == self.last.sha256.get("predictions", ""))
+            self._check_fresh(dataset)
         return lineage
 
     def _is_scored_anew(self, digest: str | None) -> bool:
@@ -104,9 +108,9 @@ class Lifetime:
                 )
         return True
 
-    def _check_fresh(self, dataset: Dataset, is_same_file: bool) -> None:
+    def _check_fresh(self, dataset: Dataset) -> None:
         """For a model that differs from the last release's."""
-        if not (is_same_file or dataset.repeats_baseline()):
+        if not (self._is_released or dataset.repeats_baseline()):
             return
         source, model, folder = self.document.sources["predictions"], self.document.model, self.gates.folder
         assert model is not None
@@ -123,18 +127,25 @@ class Lifetime:
 
     def amended(self, placed: spec.Placed[spec.Gate], checks: Sequence[Check]) -> list[Check]:
         """A gate's checks, with what only the last release can tell."""
+        for check in checks if self._is_released else ():
+            if (
+                "min_improvement" in check.missed
+                and check.against == "baseline"
+                and _RELEASED not in check.details
+            ):
+                check.details.append(_RELEASED)
         return [*map(self._with_sound_reference, checks), *self._lost_slices(placed, checks)]
 
     def _with_sound_reference(self, check: Check) -> Check:
         """A baseline that was scored anew may differ from its release by noise, but no more."""
-        logged = self._values.get(check.key or "")
+        logged = self._values.of(check.key, check.loose_key, check.slice, check.rows)
         if logged is None or check.against != "baseline" or check.reference is None or not check.interval:
             return check
         loss = (logged - check.reference) * (1 if check.direction == "higher" else -1)
         if loss <= (check.interval[1] - check.interval[0]) / 2 or not self.last:
             return check
         message = (
-            f"{check.subject} of the baseline is {number(check.reference)}, but was {number(logged)} for release "
+            f"{title(check)} of the baseline is {number(check.reference)}, but was {number(logged)} for release "
             f"{self.last.release} on the same rows, so it is not that model: restore the baseline"
         )
         return replace(check, status="error", message=message, details=[], missed=[], waiver=None)

@@ -2,6 +2,7 @@
 
 import atexit
 import errno
+import glob
 import os
 import shutil
 import subprocess
@@ -14,7 +15,10 @@ from ..errors import ModelgateError
 from ..files import relative
 from .project import Project, normal, repository_of
 
-_SUBMODULE = b"160000"
+# Modes in a git tree.
+_SUBMODULE, _LINK, _FOLDER = b"160000", b"120000", b"040000"
+# As in Linux, so that a loop of links ends.
+_MOST_LINKS = 40
 
 
 def merge_base(name: str, project: Project) -> "Revision":
@@ -58,6 +62,8 @@ class Revision:
         self.top, self.commit = top, commit
         self._reader: subprocess.Popen[bytes] | None = None
         self._submodules: list[Revision] = []
+        self._links: set[Path] = set()
+        self._folders: set[str] = set()
 
     def close(self) -> None:
         if self._reader:
@@ -69,11 +75,17 @@ class Revision:
     def blobs(self) -> dict[str, bytes]:
         """The id of each file's content, by its path from the top."""
         found = {}
-        for entry in _git(self.top, "ls-tree", "-r", "-z", self.commit).split(b"\0")[:-1]:
+        for entry in _git(self.top, "ls-tree", "-r", "-t", "-z", self.commit).split(b"\0")[:-1]:
             about, _, name = entry.partition(b"\t")
-            found[os.fsdecode(name)] = about.rpartition(b" ")[2]
-            if about.startswith(_SUBMODULE):
-                self._submodules.append(Revision(self.top / os.fsdecode(name), about.split()[2].decode()))
+            (mode, _, content), path = about.split(), os.fsdecode(name)
+            if mode == _FOLDER:
+                self._folders.add(path)
+                continue
+            found[path] = content
+            if mode == _SUBMODULE:
+                self._submodules.append(Revision(self.top / path, content.decode()))
+            elif mode == _LINK:
+                self._links.add(self.top / path)
         return found
 
     def covers(self, path: Path) -> bool:
@@ -111,12 +123,37 @@ class Revision:
                 raise ModelgateError(f"the base cannot be read: git lacks its {relative(path, self.top)}")
         raise FileNotFoundError(errno.ENOENT, "it is not in that revision")
 
-    def checked_out(self, path: Path) -> Path:
-        """A copy of the revision's file, which lasts until the process ends."""
+    def resolved(self, path: Path) -> Path:
+        """With the links followed that the revision has, and then any that only this checkout has."""
+        for _ in range(_MOST_LINKS if self.blobs else 0):
+            link = next((each for each in (*reversed(path.parents), path) if each in self._links), None)
+            if link is None:
+                break
+            target = _git(self.top, "cat-file", "blob", self.blobs[relative(link, self.top)].decode())
+            path = normal(link.parent / os.fsdecode(target) / path.relative_to(link))
+        return path if self.tracks(path) else path.resolve()
+
+    @cached_property
+    def _copies(self) -> Path:
         folder = Path(tempfile.mkdtemp(prefix="modelgate-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        (folder / path.name).write_bytes(self.read(path))
-        return folder / path.name
+        return folder
+
+    def checked_out(self, source: Path) -> Path:
+        """The place of a copy of a file, folder or pattern, as far as the revision has it, until the process ends."""
+        place = self.resolved(source)
+        name = relative(place if self.tracks(place) else source, self.top)
+        for part in self._parts(name):
+            if not (copy := self._copies / part).exists() and self.has(self.top / part):
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(self.read(self.top / part))
+        return self._copies / name
+
+    def _parts(self, name: str) -> list[str]:
+        if name in self.blobs:
+            return [name]
+        is_several = name in self._folders or glob.has_magic(name)
+        return [each for each in self.blobs if _is_part(each, name)] if is_several else []
 
     def has(self, path: Path) -> bool:
         try:
@@ -133,31 +170,33 @@ class Revision:
 
     def tracks(self, source: Path) -> bool:
         """Whether it has this file, a file in this folder, or one that matches this pattern."""
-        name = relative(source, self.top)
-        is_several = source.is_dir() or "*" in name
-        return name in self.blobs or (is_several and any(_is_part(each, name) for each in self.blobs))
+        return bool(self._parts(relative(source, self.top)))
 
     def was_rewritten(self, old: Path, new: Path) -> bool:
         """Whether a source that was tracked at `old` has other content now, at `new`. DVC's pointers count."""
+        target = self.resolved(old)
+        # Of a link that leads out of the repository, only the link itself is known.
+        content = (target, new.resolve()) if self.tracks(target) else (old, new)
+        return self._differs(*content) or self._differs(Path(f"{old}.dvc"), Path(f"{new}.dvc"))
+
+    def _differs(self, old: Path, new: Path) -> bool:
+        if not self.tracks(old):
+            return False
         if old != new:
-            pairs = (old, new), (Path(f"{old}.dvc"), Path(f"{new}.dvc"))
-            return any(self.tracks(was) and not self.is_moved(was, now) for was, now in pairs)
-        places = filter(self.tracks, {old, old.resolve(), Path(f"{old}.dvc")})
-        return any(_is_part(each, relative(place, self.top)) for place in places for each in self.changed)
+            return not self.is_moved(old, new)
+        return any(_is_part(each, relative(old, self.top)) for each in self.changed)
 
     def is_moved(self, old: Path, new: Path) -> bool:
         """Whether `new` holds just what the revision tracked at `old`."""
-        name = relative(old, self.top)
-        if name in self.blobs:
-            blobs, files = [self.blobs[name]], [new] if new.is_file() else []
-        else:
-            blobs = [blob for each, blob in self.blobs.items() if _is_part(each, name)]
-            found = new.parent.glob(new.name) if "*" in new.name else new.rglob("*")
-            files = list(filter(Path.is_file, found))
+        blobs = [self.blobs[part] for part in self._parts(relative(old, self.top))]
+        found = new.rglob("*") if new.is_dir() else self.top.glob(relative(new, self.top))
+        files = [new] if new.is_file() else list(filter(Path.is_file, found))
         return bool(files) and sorted(blobs) == sorted(
             _git(self.top, "hash-object", "--", *map(str, files)).split()
         )
 
 
 def _is_part(file: str, source: str) -> bool:
-    return file == source or file.startswith(f"{source}/") or ("*" in source and fnmatch(file, source))
+    return (
+        file == source or file.startswith(f"{source}/") or (glob.has_magic(source) and fnmatch(file, source))
+    )

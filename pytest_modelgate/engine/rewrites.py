@@ -1,8 +1,11 @@
-"""What a change has done to the truth, the baseline and the release log that git tracks."""
+"""What a change has done to the truth, the other models' predictions and the release log that git tracks."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 
 from msgspec import structs
@@ -11,112 +14,171 @@ from .. import spec
 from ..errors import ModelgateError
 from ..files import sha256 as file_sha256
 from ..releases.entries import as_logged
-from ..spec.loosening import (
-    Change,
-    loosenings,
-    sources_in_use,
-)
+from ..releases.log import History, Release, history_of
+from ..spec.loosening import Change, loosenings, sources_in_use
 from ..spec.policy import with_paths
+from ..stats import find_metric, find_task
 from .gate_files import Gates
 from .project import normal
 from .revision import Revision
 from .versions import Version, local_paths, versions_of
 
 IF_MEANT = "If that is meant, pass --modelgate-allow-loosening or, in the Action, set its label"
+# With more labels changed than this share, an id probably stands for another row in each file.
+_MOST_RELABELLED = 0.25
+# A release under looser values of these still adds its change to the decline, which today's gates then judge.
+_FORGIVE_NOTHING = ("severity", "judge", "confidence", "relative")
 
 
-@dataclass
 class Rewrites:
-    #: The base, as the user named it.
-    name: str
-    revision: Revision
-    old: Gates
-    #: The old keys, with paths from today's folder.
-    document: spec.Document
-    today: Gates
-    #: Why the run cannot pass. `changes` sets it.
-    fault: str | None = None
+    def __init__(self, name: str, revision: Revision, old: Gates, keys: spec.Document, today: Gates) -> None:
+        """`name` is the base's, and `keys` are those of `old`, with paths from today's folder."""
+        self.name, self.revision, self.old, self.today = name, revision, old, today
+        self._keys, self._then = keys, local_paths(old.document)
+        #: Why the run cannot pass. `changes` sets it.
+        self.fault: str | None = None
+        #: The old keys, following a log that has moved and grown, and a baseline that `promote --to` has written.
+        self.document = self._followed()
+
+    def _followed(self) -> spec.Document:
+        keys, new = self._keys, self.today.document
+        was, now = local_paths(keys), local_paths(new)
+        if "releases" not in was or "releases" not in now:
+            return keys
+        if was["releases"] != now["releases"]:
+            if not (self.revision.has(self._at_base("releases")) and self._keeps_every_release(new)):
+                return keys
+            keys = structs.replace(keys, releases=new.releases)
+        if "baseline" not in was or was["baseline"] == now.get("baseline") or not self._was_promoted(new):
+            return keys
+        # A shared log also has the baselines of other models.
+        is_own = self._history_under(keys, self.today.folder).releases == self._releases
+        return structs.replace(keys, baseline=new.baseline) if is_own else keys
+
+    def _at_base(self, role: str) -> Path:
+        return normal(self.old.folder / self._then[role])
+
+    @cached_property
+    def _rewritten(self) -> dict[str, Path]:
+        """By role, today's place of what the model is judged against, where git shows that to have changed."""
+        watched = {*sources_in_use(self.document), "releases"} - {"predictions"}
+        places = {role: normal(self.today.folder / path) for role, path in local_paths(self.document).items()}
+        return {
+            role: now
+            for role, now in places.items()
+            # One file may hold the truth, or the baseline, beside the new predictions.
+            if role in watched
+            and self._then[role] != self._then.get("predictions")
+            and self.revision.was_rewritten(self._at_base(role), now)
+        }
 
     def changes(self) -> list[Change]:
-        return [*self._rewritten(), *self._forgiven_declines()]
+        return [*self._unexplained(), *self._forgiven_declines()]
 
-    def _rewritten(self) -> Iterator[Change]:
-        """What git shows to have changed among the things that the model is judged against."""
-        old, document = self.old, self.document
-        then, folder = local_paths(old.document), self.today.folder
-        watched = {*sources_in_use(document), "releases"} - {"predictions"}
-        for role, path in local_paths(document).items():
-            was, now = normal(old.folder / then[role]), normal(folder / path)
-            # One file may hold the truth, or the baseline, beside the new predictions.
-            if (
-                role in watched
-                and then[role] != then.get("predictions")
-                and self.revision.was_rewritten(was, now)
-            ):
-                if role in ("baseline", "releases") and now.exists() and self._was_promoted(role, was, now):
-                    continue
-                yield Change(
-                    None, role, f"{then[role]} at {self.name}", "rewritten" if now.exists() else "removed"
+    def _unexplained(self) -> Iterator[Change]:
+        """The rewrites that are not the work of `promote`."""
+        explained = {"baseline": self._was_promoted, "releases": self._keeps_every_release}
+        for role, now in self._rewritten.items():
+            if role in explained and explained[role](self.document):
+                continue
+            was, exists = self._then[role], now.exists() or any(now.parent.glob(now.name))
+            yield Change(None, role, f"{was} at {self.name}", "rewritten" if exists else "removed")
+            if role in explained and not exists:
+                self.fault = (
+                    f"{was} exists at {self.name} and was removed, so this is no first run. {IF_MEANT}"
                 )
-                if role in ("baseline", "releases") and not now.exists():
-                    self.fault = (
-                        f"{path} exists at {self.name} and was removed, so this is no first run. {IF_MEANT}"
-                    )
 
-    def with_old_baseline(self) -> Iterator[Version]:
-        """A change that replaces the baseline, even by `promote`, must not be compared with itself alone."""
-        old, document, today = self.old, self.document, self.today
-        then, now = (local_paths(each).get("baseline") for each in (old.document, document))
-        gates = [
-            replace(gate, keys=structs.replace(gate.keys, max_decline=None))
-            for gate in old.parsed.gates
-            if gate.keys.against in (None, "baseline")
-            and (gate.keys.max_regression, gate.keys.min_improvement) != (None, None)
-        ]
-        if not (then and now and gates) or then == local_paths(old.document).get("predictions"):
-            return
-        was = normal(old.folder / then)
-        if not (self.revision.was_rewritten(was, normal(today.folder / now)) and self.revision.has(was)):
-            return
-        copy = str(self.revision.checked_out(was))
-        document = with_paths(document, lambda role, path: copy if role == "baseline" else path)
-        document = structs.replace(document, releases=None, gates=[gate.keys for gate in gates])
-        gates = [replace(gate, name=f"{gate.name}-with-its-baseline") for gate in gates]
-        old = replace(old, parsed=spec.GateFile(document, gates, []))
-        for version in versions_of(old, document, today, is_narrowed=False):
-            yield version._replace(has_old_baseline=True)
+    def with_old_references(self) -> Iterator[Version]:
+        """A change that replaces the baseline or a set, even by `promote`, must not be compared with itself alone."""
+        for role in self._rewritten:
+            gates = [gate for gate in self.old.parsed.gates if self._reference_of(gate.keys) == role]
+            if gates:
+                yield from self._with_old(
+                    role, [replace(gate, name=f"{gate.name}-with-its-{role}") for gate in gates]
+                )
+
+    def _reference_of(self, gate: spec.Gate) -> str | None:
+        metric = find_metric(find_task(self._keys.task), gate.metric)
+        return (
+            (gate.against or "baseline") if gate.limits_change or (metric and metric.compares_sets) else None
+        )
+
+    def _with_old(self, role: str, gates: list[spec.Placed[spec.Gate]]) -> Iterator[Version]:
+        copy = str(self.revision.checked_out(self._at_base(role)))
+        keys, steps = self.document, {}
+        if role == "baseline":
+            keys, steps = structs.replace(keys, baseline=self._keys.baseline), self._earlier.steps
+            if keys.sources[role].paired:
+                # The test set may have changed with the baseline, so any rows that are still there will do.
+                relabelled = max(_MOST_RELABELLED, keys.test_set.max_relabelled if keys.test_set else 0)
+                anything = spec.AllowedTurnover(max_added=math.inf, max_removed=1, max_relabelled=relabelled)
+                keys = structs.replace(keys, test_set=anything)
+        keys = with_paths(
+            structs.replace(keys, releases=None), lambda each, path: copy if each == role else path
+        )
+        old = replace(self.old, parsed=spec.GateFile(keys, gates, []))
+        for version in versions_of(old, keys, self.today, is_narrowed=False):
+            yield version._replace(old_reference=role, steps=steps)
+
+    @cached_property
+    def _earlier(self) -> History:
+        """The model's releases in the base's own log. There are none if git does not have that."""
+        with suppress(ModelgateError):
+            if "releases" in self._then and self.revision.has(log := self._at_base("releases")):
+                return self._history_under(self.old.document, self.old.folder, self.revision.checked_out(log))
+        return History(Path(), [])
+
+    def _history_under(self, keys: spec.Document, folder: Path, copy: Path | None = None) -> History:
+        old = self.old
+        return history_of(keys, folder / Path(old.file).name, old.model, old.tree.variables, copy)
+
+    @cached_property
+    def _releases(self) -> list[Release]:
+        """Today's."""
+        with suppress(ModelgateError):
+            return self.today.history().releases if self.today.document.releases else []
+        return []
 
     def _forgiven_declines(self) -> Iterator[Change]:
-        """`max_decline` rests on the log, so a change may only add releases that were held to it."""
-        old, document = self.old, self.document
+        """`max_decline` rests on the log, so a change may only add releases that measured it without a waiver."""
+        document, log = self.document, self._rewritten.get("releases")
         gates = [gate for gate in document.gates if gate.max_decline is not None]
-        if not (gates and old.document.releases and document.releases):
+        if not (gates and log and log.exists() and self.revision.has(self._at_base("releases"))):
             return
-        was, now = normal(old.folder / old.document.releases), normal(self.today.folder / document.releases)
-        if not (now.exists() and self.revision.was_rewritten(was, now) and self.revision.has(was)):
-            return
-        if not self._was_promoted("releases", was, now):
+        if not self._keeps_every_release(document):
             self.fault = f"{document.releases} has lost releases that it has at {self.name}. {IF_MEANT}"
             return
-        logged = self.revision.read(was)
-        with suppress(ModelgateError):
-            releases = self.today.history().releases if self.today.document.releases else []
-            for release in (each for each in releases if each.run.encode() not in logged):
-                in_force = [gate for keys in release.gates.values() for gate in as_logged(keys).gates]
-                due, applied = (structs.replace(document, gates=each) for each in (gates, in_force))
-                for change in loosenings(due, applied):
+        logged = self.revision.read(self._at_base("releases"))
+        for release in (each for each in self._releases if each.run.encode() not in logged):
+            in_force = [gate for keys in release.gates.values() for gate in as_logged(keys).gates]
+            due, applied = (structs.replace(document, gates=each) for each in (gates, in_force))
+            for change in loosenings(due, applied):
+                if not (change.key in _FORGIVE_NOTHING or (change.key in spec.LIMITS and change.new)):
                     self.fault = (
                         f"release {release.release} was promoted in this change, under looser gates than {self.name} "
                         f"has. {IF_MEANT}"
                     )
                     yield change._replace(gate=f"{change.gate} at release {release.release}", place=None)
 
-    def _was_promoted(self, role: str, was: Path, now: Path) -> bool:
-        """Whether the log has only grown, or the baseline is the one that its last line names."""
-        if role == "releases":
-            lines = self.revision.read(was).splitlines() if self.revision.has(was) else []
-            return now.read_bytes().splitlines()[: len(lines)] == lines
-        with suppress(ModelgateError):
-            last = self.today.document.releases and self.today.history().last
-            return bool(last and last.baseline and now.is_file() and last.baseline.sha256 == file_sha256(now))
+    def _keeps_every_release(self, document: spec.Document) -> bool:
+        """In any order, as a merge may interleave the releases of several models."""
+        was, now = self._at_base("releases"), self.today.folder / str(document.releases)
+        lines = self.revision.read(was).splitlines() if self.revision.has(was) else []
+        return now.is_file() and set(lines) <= set(now.read_bytes().splitlines())
+
+    def _was_promoted(self, document: spec.Document) -> bool:
+        """Whether releases alone lead from the base's baseline to this document's."""
+        was, now = self._at_base("baseline"), self.today.folder / local_paths(document).get("baseline", "")
+        if not (self._releases and now.is_file()):
+            return False
+        logged = self._earlier.last and self._earlier.last.baseline
+        origins = {logged.sha256} if logged else set()
+        origins |= {sha256(self.revision.read(was)).hexdigest()} if self.revision.has(was) else set()
+        digest: str | None = file_sha256(now)
+        for baseline in (release.baseline for release in reversed(self._releases)):
+            if baseline is None or baseline.sha256 != digest:
+                break
+            digest = baseline.replaced
+            if not origins or not origins.isdisjoint((baseline.sha256, digest)):
+                return True
         return False

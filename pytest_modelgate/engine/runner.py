@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import spec
+from ..data.dataset import Released
 from ..data.fingerprints import Watch, fingerprints, locations
 from ..data.sources import location
 from ..errors import ModelgateError
@@ -94,7 +95,7 @@ class Runner:
     ) -> Loaded:
         """Only the base's version of a gate file is not recorded."""
         parsed, document = gates.parsed, gates.document
-        measures = [*(gate.keys for gate in parsed.gates), *(study.keys for study in parsed.studies)]
+        measures = [*document.gates, *(study.keys for study in parsed.studies)]
         card, lifetime = Model(gates.model, files=[gates.file], description=document.description), None
         self.findings.cards += [card] * is_recorded
         if document.releases:
@@ -263,13 +264,15 @@ class Runner:
                     judged = [unnamed(gate.keys) for gate in today.gates]
                 else:
                     old, judged = self.load_gates(version.gates, fixtures, today.variant, tables, False), []
+                if version.old_reference:
+                    old.evaluation.dataset.follow(Released(version.steps))
                 for gate in (gate for gate in old.gates if unnamed(gate.keys) not in judged):
                     checks += self.judge(old, gate)
             except ModelgateError as error:
-                if version.has_old_baseline:
+                if version.old_reference:
                     self.findings.notes.append(
-                        f"{base.model} was not compared with the baseline as it is at {base.revision}, "
-                        "since that file cannot be read beside today's rows"
+                        f"{base.model} was not compared with the {version.old_reference} as it is at "
+                        f"{base.revision}, since git has no copy of it that fits today's rows"
                     )
                 else:
                     checks.append(self.refuse(base.model, BASE, version.gates.file, 1, str(error)))

@@ -18,7 +18,7 @@ def set_keys(checks: Iterable[Check], gate: Gate, blank_in: Sequence[str] = ()) 
         check.key = check_key(
             gate, check.slice, check.class_, is_disparity(check) and list(check.limits), blank_in
         )
-        if check.change is not None and check.against == "baseline":
+        if gate.limits_change and gate.against in (None, "baseline") and not is_disparity(check):
             check.loose_key = loose_key(gate, check.slice, check.class_)
 
 

@@ -272,10 +272,11 @@ class Plan:
         key = check_key(
             self.keys, target.key, self.class_name(target), blank_in=self.dataset.blank_in(self.keys)
         )
-        drift = Step(reference - self._released.values.get(key, reference))
+        loose = loose_key(self.keys, target.key, self.class_name(target))
+        logged = self._released.values.of(key, loose, target.key, target.sample.rows.number())
+        drift = Step(0.0 if logged is None else reference - logged)
         sign, decline = 1 if self.metric.direction == "higher" else -1, 0.0
-        logged = self._released.steps
-        steps = logged.get(key) or logged.get(loose_key(self.keys, target.key, self.class_name(target)), ())
+        steps = self._released.steps.get(key) or self._released.steps.get(loose, ())
         for change, forgiven_below in (*steps, drift):
             decline = 0.0 if self.keys.max_decline < forgiven_below else max(0.0, decline - sign * change)
         return decline

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from .. import spec
+from ..data.dataset import LoggedValues
 from ..data.fingerprints import ABSENT
 from ..errors import ModelgateError
 from ..files import relative
@@ -55,7 +56,9 @@ class Entry:
             series += "+"
         lineage = first.inputs.lineage
         assert lineage
-        before = last.values_on(lineage.digest) if last else {}
+        before = LoggedValues()
+        if last and last.baseline and last.baseline.sha256 != digests.get("baseline"):
+            before = last.values_on(lineage.digest)
         return Release(
             LOG_FORMAT,
             len(self.history.releases) + 1,
@@ -113,16 +116,17 @@ def content_sha256(fingerprint: Fingerprint) -> str | None:
     return next(iter(files.values()), None)
 
 
-def _logged(check: Check, before: Mapping[str, float]) -> LoggedCheck:
+def _logged(check: Check, before: LoggedValues) -> LoggedCheck:
     """`before` are the last release's values on the same test set, which are surer than a baseline scored anew."""
     change = check.change if (check.of, check.against) == ("predictions", "baseline") else None
+    logged = before.of(check.key, check.loose_key, check.slice, check.rows)
     if (
         change is not None
         and check.value is not None
-        and check.key in before
+        and logged is not None
         and check.shared_rows in (None, check.rows)
     ):
-        change = check.value - before[check.key or ""]
+        change = check.value - logged
     return LoggedCheck(
         check.key or "",
         check.gate,

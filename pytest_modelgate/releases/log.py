@@ -15,7 +15,7 @@ import msgspec
 from msgspec import field
 
 from .. import spec
-from ..data.dataset import Step
+from ..data.dataset import LoggedValues, Step
 from ..errors import ModelgateError
 from ..files import relative, replacing, sha256, stamp
 from ..record import Loosening, Status, Waiver
@@ -86,10 +86,17 @@ class Release(RecordStruct):
     baseline: LoggedBaseline | None = None
     loosened: list[Loosening] = []
 
-    def values_on(self, digest: str | None) -> dict[str, float]:
-        """If that is its test set, its values by key. Not those of slices, whose rows may have been regrouped."""
+    def values_on(self, digest: str | None) -> LoggedValues:
+        """Its values, if that is its test set."""
         checks = self.checks if digest and digest == self.test_set.digest else []
-        return {check.key: check.value for check in checks if check.slice is None and check.value is not None}
+        return LoggedValues(
+            {
+                (key, check.rows if check.slice else None): check.value
+                for check in checks
+                for key in filter(None, (check.key, check.loose_key))
+                if check.value is not None
+            }
+        )
 
     @property
     def is_named(self) -> bool:
@@ -118,19 +125,24 @@ class History:
 
     @cached_property
     def steps(self) -> dict[str, list[Step]]:
-        """By each check's key, and by the `loose_key` of the latest, what the releases added to its decline."""
-        steps: dict[str, list[Step]] = {}
+        """By each check's `key` and `loose_key`, what the releases added to its decline.
+
+        A release that lacks a key adds the change of another with the same `loose_key`.
+        """
+        families: dict[str, dict[str, list[Step]]] = {}
         for release in self.releases:
-            compared = defaultdict(list)
-            for check in release.checks:
-                if check.change is not None:
-                    compared[check.key].append(check)
-            loose = {key: checks[0].loose_key or key for key, checks in compared.items()}
-            steps |= {key: list(steps.get(loose[key], ())) for key in compared if key not in steps}
-            for key, checks in compared.items():
-                steps[key].append(Step(checks[0].change or 0.0, _forgiven_below(checks)))
-                steps[loose[key]] = steps[key]
-        return steps
+            compared = defaultdict[str, dict[str, list[LoggedCheck]]](dict)
+            for check in (check for check in release.checks if check.change is not None):
+                compared[check.loose_key or check.key].setdefault(check.key, []).append(check)
+            for loose, by_key in compared.items():
+                own = {
+                    key: Step(each[0].change or 0.0, _forgiven_below(each)) for key, each in by_key.items()
+                }
+                family, first = families.setdefault(loose, {loose: []}), next(iter(own.values()))
+                family |= {key: list(family[loose]) for key in own if key not in family}
+                for key, steps in family.items():
+                    steps.append(own.get(key, first))
+        return {key: steps for family in families.values() for key, steps in family.items()}
 
     @property
     def unfinished(self) -> Path | None:
@@ -157,11 +169,13 @@ def next_baseline(baseline: Path) -> Path:
     return baseline.with_name(f".next.{baseline.name}")
 
 
-def history_of(document: spec.Document, gate_file: Path, name: str, variables: dict[str, str]) -> History:
-    """The releases of this model, among those of any others that share its log."""
+def history_of(
+    document: spec.Document, gate_file: Path, name: str, variables: dict[str, str], copy: Path | None = None
+) -> History:
+    """The releases of this model, among those of any others that share its log. `copy` is read in the log's place."""
     assert document.releases is not None
     log = Path(os.path.normpath(gate_file.absolute().parent / document.releases))
-    releases, own_file = read_log(log), relative(gate_file.absolute(), log.parent)
+    releases, own_file = read_log(copy or log), relative(gate_file.absolute(), log.parent)
     source = document.sources.get("baseline")
     baseline = source and source.path and relative(gate_file.absolute().parent / source.path, log.parent)
     latest = list({release.series: release for release in releases}.values())
@@ -197,7 +211,7 @@ def read_log(path: Path) -> list[Release]:
         raise ModelgateError(f"the release log {path} cannot be read: {error.strerror}") from None
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _read(path: Path, _stamp: object) -> list[Release]:
     releases: list[Release] = []
     counts = Counter[str]()

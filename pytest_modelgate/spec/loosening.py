@@ -145,7 +145,8 @@ def _loosened_gates(old: Document, new: Document, others: Sequence[Gate]) -> Ite
                 name, None, ", ".join(f"{key} {exact(limit)}" for key, limit in gate.limits.items()), None
             )
             continue
-        place = min(kin, key=lambda place: len(_weaker_in(gate, afters[place], lost)))
+        with_limit = [place for place in kin if not afters[place].limits.keys().isdisjoint(lost)]
+        place = min(with_limit or kin, key=lambda place: len(_weaker_in(gate, afters[place], lost)))
         for key in _weaker_in(gate, afters[place], lost):
             was, now = (_text(getattr(each, key)) for each in (written, new.gates[place]))
             yield Change(name, key.removesuffix("_"), was, now, place)
@@ -172,6 +173,13 @@ def _normal(gate: Gate, document: Document) -> Gate:
     )
 
 
+def _nears_limit(gate: Gate, was: object, now: object) -> bool:
+    """Whether a setting with which the value rises has moved towards the gate's only limit."""
+    if not (isinstance(was, float | int) and isinstance(now, float | int)):
+        return False
+    return list(gate.limits) == ["max" if now > was else "min"]
+
+
 #: By key, whether the second gate is at least as strict as the first in it. In any other key they must be equal.
 _IS_AS_STRICT: dict[str, Callable[[Gate, Gate], bool]] = {
     "judge": lambda old, new: _JUDGES.index(new.judge) >= _JUDGES.index(old.judge),
@@ -184,7 +192,9 @@ _IS_AS_STRICT: dict[str, Callable[[Gate, Gate], bool]] = {
     "waive": lambda old, new: not new.waive or bool(old.waive and new.waive.until <= old.waive.until),
     "min_rows": lambda old, new: (new.min_rows or 0) <= (old.min_rows or 0),
     "zero_division": lambda old, new: new.zero_division is None,
-    "on_error": lambda old, new: new.on_error is None,
+    "on_error": lambda old, new: new.on_error is None or _nears_limit(old, old.on_error, new.on_error),
+    "at": lambda old, new: old.metric == "quantile" and _nears_limit(old, old.at, new.at),
+    "better": lambda old, new: not old.limits_change,
     "relative": lambda old, new: not old.limits_change,
     "against": lambda old, new: new.limits_change and not old.limits_change,
 }

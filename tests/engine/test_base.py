@@ -97,10 +97,17 @@ def test_an_honest_edit_raises_no_alarm(run, edited):
 
 @pytest.mark.parametrize(
     ("before", "after", "listed"),
-    [(", on_error: skip", "", []), ("", ", on_error: 0", [("slow", "on_error", None, "0")])],
+    [
+        ("at: 0.5, on_error: skip", "at: 0.5", []),
+        ("at: 0.5, on_error: 5", "at: 0.9, on_error: 9", []),
+        ("at: 0.5", "at: 0.5, better: lower", []),
+        ("at: 0.5", "at: 0.5, on_error: 0", [("slow", "on_error", None, "0")]),
+        ("at: 0.5, on_error: 9", "at: 0.5, on_error: 5", [("slow", "on_error", "9", "5")]),
+        ("at: 0.9", "at: 0.5", [("slow", "at", "0.9", "0.5")]),
+    ],
 )
-def test_only_excusing_failed_rows_is_a_loosening(run, commit, before, after, listed):
-    slow = "name: slow, metric: mean, column: seconds, max: 3"
+def test_a_stricter_measure_of_a_column_is_no_loosening(run, commit, before, after, listed):
+    slow = "name: slow, metric: quantile, column: seconds, max: 3, "
     commit({"modelgate.yaml": gates(slow + before), "p.csv": "y_true,y_pred,seconds\n1,1,2\n0,0,2.5\n"})
     outcome = run(gates(slow + after), {}, BASE)
     assert (verdict(outcome), loosened(outcome)) == ("passed", listed)
@@ -177,7 +184,7 @@ def test_a_value_of_for_each_cannot_be_dropped(run, commit):
     [
         ({"b/modelgate.yaml": STRICT}, {"pytest.ini": "[pytest]\nnorecursedirs = b"}),
         ({"b/modelgate.yaml": STRICT}, {"conftest.py": "collect_ignore = ['b']"}),
-        ({"b/modelgate.yaml": STRICT}, {"b/pyvenv.cfg": ""}),
+        ({"b/modelgate.yaml": STRICT}, {"b/pyvenv.cfg": "", "b/bin/activate": ""}),
         ({"b/g.yaml": STRICT, "tox.ini": "[pytest]\nmodelgate_files = b/g.yaml"}, {"tox.ini": "[pytest]"}),
         ({"b/g.yaml": STRICT, "tox.ini": "[pytest]\naddopts = --modelgate=b/g.yaml"}, {"pytest.ini": ""}),
         ({".b/modelgate.yaml": STRICT, "pytest.ini": "[pytest]\ntestpaths = . .b"}, {"pytest.ini": ""}),

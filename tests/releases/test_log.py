@@ -383,6 +383,29 @@ def test_an_edit_that_changes_no_value_keeps_the_decline(release, run, edit):
     assert run(edited, {"p.csv": table(4)}).statuses == ["passed", "failed"]
 
 
+def test_a_key_that_comes_and_goes_keeps_the_decline(release, run):
+    plain = gates(ROWS, "metric: recall, max_decline: 0.045", **LOGGED)
+    release({"modelgate.yaml": plain, "p.csv": table()}, first=True)
+    release({"p.csv": table(1)})
+    release({"modelgate.yaml": plain.replace("0.045", "0.045, zero_division: 0"), "p.csv": table(4)})
+    assert run(plain, {"p.csv": table(5)}).checks[1]["decline"] == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize(("before", "after"), [(", by: region", ", by: region"), ("", ", zero_division: 0")])
+def test_a_copied_baseline_is_seen_in_slices_and_after_an_edit(release, run, before, after):
+    release({"modelgate.yaml": gates(ROWS, DECLINE + before, **LOGGED), "p.csv": table()}, first=True)
+    outcome = run(gates(ROWS, DECLINE + after, **LOGGED), dict.fromkeys(("p.csv", "b.csv"), table(40)))
+    assert set(outcome.statuses[1:]) == {"error"}
+    assert "so it is not that model" in outcome.output
+
+
+def test_a_released_model_is_told_why_it_shows_no_improvement(release, run):
+    own = gates(ROWS, "metric: recall, min_improvement: 0.01", **LOGGED)
+    release({"modelgate.yaml": own, "p.csv": table(5)}, first=True)
+    assert "released already" in run().output
+    assert "released already" not in run(None, {"p.csv": table(6)}).output
+
+
 def test_another_on_error_keeps_the_decline(release, run):
     def own(on_error):
         gate = f"metric: mean, column: y_pred, better: higher, max_decline: 0.03, on_error: {on_error}"

@@ -1,0 +1,148 @@
+"""--modelgate-base: a change that replaces what the model is compared with answers to the base's own files."""
+
+import pytest
+
+import pytest_modelgate
+from pytest_modelgate.cli import main
+from tests.tools import gates
+
+BASE = "--modelgate-base=main"
+ROWS, STEP = "metric: rows, min: 5", "name: step, metric: accuracy, max_regression: 0.02"
+DECLINE = "name: slide, metric: accuracy, max_decline: 0.05"
+LOGGED = {"baseline": "b.csv", "releases": "log.jsonl"}
+
+
+def table(wrong=0, rows=100, blank=0, relabelled=()):
+    lines = (
+        f"r{i},{(i + (i in relabelled)) % 2},{(i + (i < wrong)) % 2},{'' if i < blank else 2}\n"
+        for i in range(rows)
+    )
+    return "id,y_true,y_pred,seconds\n" + "".join(lines)
+
+
+def blocking(outcome):
+    return [check["gate"] for check in outcome.checks if check["status"] in ("failed", "error")]
+
+
+def listed(outcome):
+    return [each.get("key") for each in outcome.record.get("loosened", [])]
+
+
+@pytest.fixture
+def release(write):
+    def release(files, *options, first=False):
+        write(files)
+        pytest_modelgate.run(".", no_baseline=first, analyse=False).write_json("record.json")
+        assert main(["promote", "record.json", *options]) == 0
+
+    return release
+
+
+@pytest.mark.parametrize(
+    ("keys", "gate", "file"),
+    [
+        ({"baseline": "old"}, STEP, "old/part-0.csv"),
+        ({"baseline": "old/*.csv"}, STEP, "old/part-0.csv"),
+        ({"baseline": "b.csv"}, "name: step, metric: flip_rate, max: 0.02", "b.csv"),
+        ({"sets": "{champion: c.csv}"}, STEP + ", against: champion", "c.csv"),
+    ],
+)
+def test_any_reference_is_compared_as_the_base_has_it(run, commit, keys, gate, file):
+    commit({"modelgate.yaml": gates(ROWS, gate, **keys), "p.csv": table(), file: table()})
+    assert not blocking(run(None, dict.fromkeys(("p.csv", file), table(1)), BASE))
+    (name,) = blocking(run(None, dict.fromkeys(("p.csv", file), table(20)), BASE))
+    assert name.startswith("step-with-its-")
+
+
+@pytest.mark.parametrize(("wrong", "blocked"), [(1, []), (20, ["step-with-its-baseline"])])
+def test_a_link_to_a_folder_is_followed_as_the_base_has_it(run, commit, pytester, wrong, blocked):
+    link = pytester.path / "current"
+    link.symlink_to("v1")
+    commit({"modelgate.yaml": gates(STEP, baseline="current/b.csv"), "p.csv": table(), "v1/b.csv": table()})
+    assert listed(run(None, {}, BASE)) == []
+    link.unlink()
+    link.symlink_to("v2")
+    outcome = run(None, dict.fromkeys(("p.csv", "v2/b.csv"), table(wrong)), BASE)
+    assert (blocking(outcome), listed(outcome)) == (blocked, ["baseline"])
+
+
+@pytest.mark.parametrize("edit", [{"rows": 101}, {"rows": 90}, {"relabelled": [99]}])
+def test_a_changed_test_set_hides_no_replaced_baseline(run, commit, edit):
+    commit({"modelgate.yaml": gates(STEP, baseline="b.csv"), "p.csv": table(), "b.csv": table()})
+    assert not blocking(run(None, dict.fromkeys(("p.csv", "b.csv"), table(**edit)), BASE))
+    worse = run(None, dict.fromkeys(("p.csv", "b.csv"), table(20, **edit)), BASE)
+    assert blocking(worse) == ["step-with-its-baseline"]
+
+
+def test_a_failure_rate_still_counts_the_blanks_of_other_gates(run, commit):
+    slow = "metric: mean, column: seconds, on_error: skip, max: 3"
+    own = gates(slow, "name: step, metric: failure_rate, max_regression: 0.02", baseline="b.csv")
+    commit({"modelgate.yaml": own, "p.csv": table(blank=5), "b.csv": table(blank=5)})
+    assert not blocking(run(None, dict.fromkeys(("p.csv", "b.csv"), table()), BASE))
+    assert blocking(run(None, dict.fromkeys(("p.csv", "b.csv"), table(blank=40)), BASE)) == [
+        "step-with-its-baseline"
+    ]
+
+
+def test_a_decline_goes_on_from_the_log_of_the_base(run, commit, release):
+    own = gates(ROWS, DECLINE, test_set="{max_added: 0.1}", **LOGGED)
+    release({"modelgate.yaml": own, "p.csv": table()}, first=True)
+    release({"p.csv": table(4)})
+    commit()
+    release(dict.fromkeys(("p.csv", "b.csv"), table(7, rows=104)))
+    outcome = run(None, {}, BASE)
+    assert (blocking(outcome), listed(outcome)) == (["slide-with-its-baseline"], ["baseline"])
+    assert outcome.checks[-1]["decline"] == pytest.approx(0.07)
+
+
+@pytest.mark.parametrize(("wrong", "blocked"), [(1, []), (9, ["step-with-its-baseline"])])
+def test_a_baseline_that_promote_wrote_elsewhere_is_followed(run, commit, release, wrong, blocked):
+    release({"modelgate.yaml": gates(ROWS, STEP, **LOGGED), "p.csv": table()}, first=True)
+    commit()
+    release({"modelgate.yaml": gates(ROWS, **LOGGED), "p.csv": table(wrong)}, "--to=v2.csv")
+    outcome = run(gates(ROWS, STEP, **LOGGED | {"baseline": "v2.csv"}), {}, BASE)
+    assert (blocking(outcome), listed(outcome)) == (blocked, [])
+
+
+def test_another_models_baseline_in_a_shared_log_is_not_followed(run, commit, release):
+    weak = gates(ROWS, predictions="q.csv", baseline="weak.csv", releases="log.jsonl")
+    files = {"modelgate.yaml": gates(ROWS, STEP, **LOGGED), "weak.modelgate.yaml": weak}
+    release(files | {"p.csv": table(), "q.csv": table(20), ".gitignore": "*.csv\nlog.jsonl"}, first=True)
+    commit()
+    outcome = run(gates(ROWS, STEP, **LOGGED | {"baseline": "weak.csv"}), {"p.csv": table(19)}, BASE)
+    assert (blocking(outcome), listed(outcome)) == (["step"], ["baseline"])
+
+
+def test_the_baseline_and_log_may_move_with_a_promotion(run, commit, release, pytester):
+    release({"modelgate.yaml": gates(ROWS, DECLINE, **LOGGED), "p.csv": table(3)}, first=True)
+    commit()
+    (pytester.path / "live").mkdir()
+    for name in LOGGED.values():
+        (pytester.path / name).rename(pytester.path / "live" / name)
+    moved = gates(ROWS, DECLINE, **{key: f"live/{name}" for key, name in LOGGED.items()})
+    release({"modelgate.yaml": moved, "p.csv": table(2)})
+    outcome = run(None, {}, BASE)
+    assert (blocking(outcome), listed(outcome)) == ([], [])
+
+
+def test_a_merge_may_interleave_the_releases_of_two_models(run, commit, release, pytester):
+    keys = {"for_each": "{c: [de, fr]}", "name": "$c", "baseline": "old-$c.csv", "releases": "log.jsonl"}
+    own = gates(ROWS, DECLINE, predictions="$c.csv", **keys)
+    release({"modelgate.yaml": own, "de.csv": table(3), "fr.csv": table(4)}, first=True)
+    release({"fr.csv": table(2)}, "--only=fr")
+    commit()
+    release({"de.csv": table(1)}, "--only=de")
+    *earlier, french, german = (pytester.path / "log.jsonl").read_text().splitlines(keepends=True)
+    outcome = run(None, {"log.jsonl": "".join([*earlier, german, french])}, BASE)
+    assert (blocking(outcome), listed(outcome)) == ([], [])
+
+
+def test_a_release_under_a_wider_limit_is_held_to_the_narrower_one(run, commit, release):
+    own = gates(ROWS, STEP.replace("0.02", "0.1"), DECLINE, **LOGGED)
+    release({"modelgate.yaml": own, "p.csv": table()}, first=True)
+    commit()
+    wider = own.replace("0.05", "0.09")
+    release({"modelgate.yaml": wider, "p.csv": table(3)})
+    assert not blocking(run(own, {}, BASE))
+    release({"modelgate.yaml": wider, "p.csv": table(8)})
+    assert blocking(run(own, {}, BASE)) == ["slide", "slide-with-its-baseline"]
