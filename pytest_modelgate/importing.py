@@ -43,7 +43,7 @@ class _PackageFinder(FileFinder):
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """For a large import, which leaves no garbage but would set off many collections."""
+    """For work, such as a large import, that leaves no garbage but would set off many collections."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -1,6 +1,7 @@
 """One dataset with its gates: their checks, each decided once, and what explains them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ..explain.hints import Miss, hints
 from ..explain.mistakes import Mistakes
 from ..explain.overview import constant_would_pass, overview
 from ..explain.weak_slices import weak_slices
+from ..importing import collector_paused
 from ..judge.gates import JudgedGate, Judging
 from ..judge.joint import sharing_confidence
 from ..judge.measurement import Judged
@@ -54,7 +56,9 @@ class Evaluation:
 
     def checks(self, placed: Placed[Gate]) -> list[Check]:
         if (key := repr(placed)) not in self._checks:
-            self._checks[key] = self._judge(placed)
+            # Slices make many small objects and no garbage, of which a user's own metric may leave a lot.
+            with nullcontext() if self.dataset.metric(placed.keys.metric).is_custom else collector_paused():
+                self._checks[key] = self._judge(placed)
         return self._checks[key]
 
     def _judge(self, placed: Placed[Gate], explains: bool = True) -> list[Check]:

@@ -80,11 +80,11 @@ class Miss:
 
     def worst_by_own_metric(self) -> str:
         """The task's errors say nothing of what a user's metric minds, so only its own values can name examples."""
-        harms, direction = self.measurement.estimate.harms, self.plan.metric.direction
-        if harms is None:
+        if self.measurement.estimate.harms is None:
             return (
                 "to see the examples behind this, give the metric one value for each, with per_example=True"
             )
+        harms, direction = np.asarray(self.measurement.estimate.harms), self.plan.metric.direction
         has_value = np.ones(len(harms), bool)
         for sample in filter(None, (self.target.sample, self.model_before())):
             if (count := sample.measured_rows.count) is not None:

@@ -1,8 +1,9 @@
 """The usual metrics of the model, the baseline and the constant model, and whether the gates ask more than the last."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import msgspec
 
@@ -11,12 +12,13 @@ from ..errors import ModelgateError
 from ..judge.measurement import Measurement, read, read_whole
 from ..judge.plan import Plan
 from ..judge.shared_rows import judgings
-from ..record import Check
+from ..record import BLOCKING, Check
 from ..record.analysis import OverviewRow, Score
 from ..spec import Gate, Measure, Placed
 from ..stats import Undefined, measure
 
 LEVEL = 0.95
+_FIRST_TURN = 200
 
 
 def good_sign(dataset: Dataset, keys: Measure) -> int:
@@ -94,13 +96,18 @@ def constant_would_pass(dataset: Dataset, gates: Sequence[Placed[Gate]]) -> bool
         own = [placed for placed in own if dataset.metric(placed.keys.metric).needs]
     # A label metric is the quickest to show that it would not.
     own.sort(key=lambda placed: dataset.metric(placed.keys.metric).formula is None)
-    has_rows = dataset.examples.rows.total > 0
-    return bool(own) and has_rows and all(_passes(dataset, placed) for placed in own)
+    if not (own and dataset.examples.rows.total):
+        return False
+    trials = [_blocks(dataset, placed) for placed in own]
+    # Each gate gets a short turn first, lest one of many slices be tried in full while the next would block at once.
+    return not (any(any(islice(each, _FIRST_TURN)) for each in trials) or any(map(any, trials)))
 
 
-def _passes(dataset: Dataset, placed: Placed[Gate]) -> bool:
+def _blocks(dataset: Dataset, placed: Placed[Gate]) -> Iterator[bool]:
+    """For each of a gate's checks, whether it blocks the constant model."""
     of_constant = replace(placed, keys=msgspec.structs.replace(placed.keys, of="trivial"))
     try:
-        return all(each.passes() for each in judgings(of_constant, dataset, False, with_intervals=False))
+        for judging in judgings(of_constant, dataset, False, with_intervals=False):
+            yield from (judged.check.status in BLOCKING for judged in judging.checks())
     except ModelgateError:
-        return False
+        yield True

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Result = TypeVar("Result")
 
 # Temporaries of this length stay in the processor's cache.
 _BLOCK = 1 << 16
@@ -20,20 +22,45 @@ def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, length, size))
 
 
-def for_blocks(length: int, work: Callable[[slice], object]) -> None:
-    """On several cores if there are many rows. Each call must write to its own block alone."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS) if length > 16 * _BLOCK else 1
+def for_blocks(length: int, work: Callable[[slice], Result]) -> list[Result]:
+    """The results in order, from several cores if there are many rows. A call may write only to its own block."""
+    every = list(blocks(length))
+    if length <= 16 * _BLOCK:
+        return list(map(work, every))
+    threads = min(os.cpu_count() or 1, _MOST_THREADS)
 
-    def share(thread: int) -> None:
-        every = list(blocks(length))
-        for block in every[len(every) * thread // threads : len(every) * (thread + 1) // threads]:
-            work(block)
+    def share(thread: int) -> list[Result]:
+        return list(map(work, every[len(every) * thread // threads : len(every) * (thread + 1) // threads]))
 
-    if threads == 1:
-        share(0)
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(share, range(threads)))
+    with ThreadPoolExecutor(threads) as pool:
+        return [result for results in pool.map(share, range(threads)) for result in results]
+
+
+@dataclass
+class LazyArray:
+    """Numbers that are worked out for the rows that are asked for, since fresh memory costs more than arithmetic."""
+
+    length: int
+    of_rows: Callable[[Any], Array]
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, index: Array | slice) -> Array:
+        return self.of_rows(index)
+
+    def __array__(self, dtype: object = None, copy: object = None) -> Array:
+        whole = np.empty(self.length)
+        for_blocks(self.length, lambda block: np.copyto(whole[block], self[block]))
+        return whole
+
+
+#: One number for each row.
+Terms = Array | LazyArray
+
+
+def lazy(length: int, of_rows: Callable[[Any], Array]) -> Terms:
+    return LazyArray(length, of_rows) if length > _BLOCK else of_rows(slice(None))
 
 
 def totals(index: Array, size: int, values: Array | None = None) -> Array:

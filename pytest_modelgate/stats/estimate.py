@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import ModelgateError
-from .arrays import Array
+from .arrays import Array, Terms
 from .influence import Influence, RowInfluence, row_moments
 from .intervals import Interval, Spread, UnpairedSpread
 from .weights import RowWeights
@@ -62,9 +62,9 @@ class Estimate:
     #: Put off until an interval is wanted, and not kept, since the influence can be as long as the rows.
     noise: Callable[[], Noise]
     #: For a metric that only gets worse as any row's loss grows: those losses, and the metric of any others.
-    losses: "tuple[Array, Callable[[Array], Estimate]] | None" = None
+    losses: "tuple[Terms, Callable[[Terms], Estimate]] | None" = None
     #: By how much each example makes the value worse, where that is not the task's own loss.
-    harms: Array | None = None
+    harms: Terms | None = None
 
     def winsorized(self, rows: RowWeights, other: "Estimate | None") -> "Estimate | None":
         """With the largest losses cut down, but never below the other model's on the same row.
@@ -73,7 +73,7 @@ class Estimate:
         """
         if self.losses is None:
             return None
-        losses, compute = self.losses
+        losses, compute = np.asarray(self.losses[0]), self.losses[1]
         most = min(_WINSORIZED_ROWS, rows.number() // 4) + 1
         repeated = losses if rows.count is None else losses.repeat(rows.count.clip(max=most).astype(int))
         cap = np.partition(repeated, -most)[-most]
@@ -169,26 +169,28 @@ def _typical_difference(spread: Spread) -> float:
     return math.sqrt(2 * spread.moments.second * spread.size)
 
 
-def mean(rows: RowWeights, terms: Array, extremes: Callable[[float], Interval]) -> Estimate:
+def mean(rows: RowWeights, terms: Terms, extremes: Callable[[float], Interval]) -> Estimate:
     """The weighted mean of one term for each row. `extremes` is given the mean."""
     value = rows.sum(terms) / rows.total
 
     def noise() -> Noise:
         influence = RowInfluence(rows, terms, value, 1 / rows.total)
-        return Noise(influence, rows.effective(), extremes(value), discrete=terms.dtype == bool)
+        return Noise(influence, rows.effective(), extremes(value), discrete=terms[:0].dtype == bool)
 
     return Estimate(value, noise)
 
 
 def ratio_of_totals(
-    rows: RowWeights, terms: Array, sizes: Array, extremes: Callable[[float], Interval]
+    rows: RowWeights, terms: Terms, sizes: Array, extremes: Callable[[float], Interval]
 ) -> Estimate:
     """The weighted total of `terms` over that of `sizes`, which is positive. `extremes` is given the ratio."""
     total = rows.sum(sizes)
     value = rows.sum(terms) / total
 
     def noise() -> Noise:
-        influence = RowInfluence(rows, terms - value * sizes, 0.0, 1 / total, basis=lambda: sizes / total)
+        influence = RowInfluence(
+            rows, np.asarray(terms) - value * sizes, 0.0, 1 / total, basis=lambda: sizes / total
+        )
         # Kish's effective sample size, as a row counts by its size.
         size = 1 / row_moments(sizes / total, rows).second
         return Noise(influence, size, extremes(value))
@@ -196,7 +198,7 @@ def ratio_of_totals(
     return Estimate(value, noise)
 
 
-def of_losses(losses: Array, compute: Callable[[Array], Estimate]) -> Estimate:
+def of_losses(losses: Terms, compute: Callable[[Terms], Estimate]) -> Estimate:
     return replace(compute(losses), losses=(losses, compute), harms=losses)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Array, blocks, dot, pick
+from .arrays import Array, Terms, blocks, dot, for_blocks, pick
 from .weights import RowWeights
 
 
@@ -52,7 +52,7 @@ def moments_of(values: Array, power: Callable[[int], Array | None]) -> Moments:
     return Moments(*sums)
 
 
-def row_moments(values: Array, rows: RowWeights, centre: float = 0.0) -> Moments:
+def row_moments(values: Terms, rows: RowWeights, centre: float = 0.0) -> Moments:
     """Of one value for each row. In blocks, so that no power of the weights is held whole."""
 
     def of_block(block: slice) -> Moments:
@@ -61,7 +61,7 @@ def row_moments(values: Array, rows: RowWeights, centre: float = 0.0) -> Moments
             deviation if rows.weight is None else deviation * rows.weight[block], lambda _: count
         )
 
-    return Moments(*map(sum, zip((0.0, 0.0, 0.0), *map(of_block, blocks(len(values))), strict=True)))
+    return Moments(*map(sum, zip((0.0, 0.0, 0.0), *for_blocks(len(values), of_block), strict=True)))
 
 
 def left_out(influence: Array, leverage: Array) -> Array:
@@ -138,14 +138,15 @@ class RowInfluence(Influence):
     """`(values - centre) * scale`, which is not worked out in full unless it must be."""
 
     rows: RowWeights = field()
-    values: Array
+    values: Terms
     centre: float = 0.0
     scale: float = 1.0
 
     def per_row(self) -> Array:
-        if self.centre == 0 and self.scale == 1 and self.values.dtype != bool:
-            return self.values
-        influence = self.values - self.centre
+        values: Array = np.asarray(self.values)
+        if self.centre == 0 and self.scale == 1 and values.dtype != bool:
+            return values
+        influence = values - self.centre
         influence *= self.scale
         return influence
 

@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from .arrays import Array, blocks, combine, compact, dot, pick, totals
+from .arrays import Array, LazyArray, Terms, blocks, combine, compact, dot, for_blocks, pick, totals
 
 
 @dataclass(eq=False)
@@ -43,7 +43,9 @@ class RowWeights:
         """The total of something that each row has a number of, whatever their weights."""
         return float(counts.sum()) if self.count is None else dot(self.count, counts)
 
-    def sum(self, values: Array) -> float:
+    def sum(self, values: Terms) -> float:
+        if isinstance(values, LazyArray):
+            return sum(for_blocks(self.length, lambda block: self.take(block).sum(values[block])))
         if self.mass is not None:
             return dot(self.mass, values)
         return float(np.count_nonzero(values) if values.dtype == bool else values.sum(dtype=np.float64))

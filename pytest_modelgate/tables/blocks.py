@@ -10,8 +10,11 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 import numpy as np
+import polars as pl
 
 from ..errors import ModelgateError
 from ..text import counted
@@ -58,7 +61,7 @@ def _regular_rows(data: bytes, separator: bytes, width: int) -> int:
     if separator == b" " and (data[:1] == b" " or any(gap in data for gap in (b"  ", b" \n", b"\n "))):
         return 0
     marks = separator + b'\n"'
-    skeleton = data.translate(None, bytes(set(range(256)) - set(marks)))
+    skeleton = _only(marks, data)
     if b'"' in skeleton:
         if not _quotes_enclose_cells(data, marks):
             return 0
@@ -66,6 +69,12 @@ def _regular_rows(data: bytes, separator: bytes, width: int) -> int:
     row = separator * (width - 1) + b"\n"
     rows = len(skeleton) // len(row)
     return rows if skeleton == row * rows else 0
+
+
+def _only(marks: bytes, data: bytes) -> bytes:
+    """Polars drops the other bytes several times as fast as `bytes.translate`, and lets other threads run."""
+    codes = pl.Series(np.frombuffer(data, np.uint8))
+    return codes.filter(reduce(or_, (codes == mark for mark in marks))).to_numpy().tobytes()
 
 
 def _quotes_enclose_cells(data: bytes, marks: bytes) -> bool:

@@ -49,6 +49,48 @@ def test_blocks_threads_and_tallies_change_nothing(monkeypatch, roles, decimals)
     np.testing.assert_allclose(figures(), expected, atol=1e-10)
 
 
+@pytest.mark.parametrize("roles", [(), ("weight",), ("count", "group")])
+def test_errors_that_are_worked_out_in_blocks_change_nothing(monkeypatch, roles):
+    random = np.random.default_rng(0)
+    truth = random.lognormal(size=ROWS)
+    new, old = (
+        {"id": np.arange(ROWS), "y_true": truth, "y_pred": truth + scale * random.standard_t(2, ROWS)}
+        for scale in (0.5, 0.1)
+    )
+    amounts = {
+        "weight": random.random(ROWS),
+        "count": random.integers(3, size=ROWS),
+        "group": np.arange(ROWS) // 7,
+    }
+    measures = [
+        {"metric": name} for name in ("mae", "mse", "rmse", "r2", "mape", "wape", "median_ae", "max_error")
+    ]
+    keys = {
+        "task": "regression",
+        "predictions": new | {role: amounts[role] for role in roles},
+        "baseline": old | {role: amounts[role] for role in roles},
+        "columns": {role: role for role in roles},
+        "gates": [
+            measure | {"max_regression": 0.01} | way
+            for measure in (*measures, {"metric": "pinball", "at": 0.9})
+            for way in ({}, {"judge": "best_case"}, {"against": "trivial"})
+        ],
+    }
+
+    def outcome():
+        checks = pytest_modelgate.run(keys).checks
+        figures = [[check.value, check.change, *check.interval, *check.change_interval] for check in checks]
+        return figures, [(check.status, check.details) for check in checks]
+
+    figures, words = outcome()
+    monkeypatch.setattr(arrays, "_BLOCK", 111)
+    monkeypatch.setattr(arrays.blocks, "__defaults__", (111,))
+    in_blocks = outcome()
+    np.testing.assert_allclose(in_blocks[0], figures, rtol=1e-9)
+    assert in_blocks[1] == words
+    assert any("errors grew most" in line for _, details in words for line in details)
+
+
 @pytest.mark.parametrize(
     ("first", "dtype"),
     [(-100, pl.Int8), (-(2**63), pl.Int64), (2**63 - 50, pl.UInt64), (2**70, pl.Int128), (-100, pl.String)],

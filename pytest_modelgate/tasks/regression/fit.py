@@ -4,7 +4,7 @@ import numpy as np
 
 from ...record.analysis import Fit, Histogram
 from ...stats import Array
-from ...stats.arrays import blocks
+from ...stats.arrays import for_blocks
 from .metrics import NumericPredictions
 
 _BINS = 24
@@ -17,15 +17,19 @@ def fit(sample: NumericPredictions) -> Fit:
     # Some of the rows are enough to choose an axis.
     some = sample.take(slice(None, None, 1 + sample.rows.length // _ROWS_FOR_EDGES))
     edges, residual_edges = _edges(some.truth, some.labels), _edges(some.residuals)
-    cells, residual_rows, sums = np.zeros((_BINS, _BINS)), np.zeros(_BINS), np.zeros((3, _BINS))
-    for part in map(sample.take, blocks(sample.rows.length)):
+
+    def tallies(block: slice) -> tuple[Array, ...]:
+        part = sample.take(block)
         count, residuals, true_bin = part.rows.count, part.residuals, _bins(part.truth, edges)
-        cells += np.bincount(true_bin * _BINS + _bins(part.labels, edges), count, _BINS**2).reshape(
-            cells.shape
+        amounts = (each if count is None else each * count for each in (part.truth, residuals, residuals**2))
+        return (
+            np.bincount(true_bin * _BINS + _bins(part.labels, edges), count, _BINS**2).reshape(_BINS, _BINS),
+            np.bincount(_bins(residuals, residual_edges), count, _BINS),
+            np.array([np.bincount(true_bin, each, _BINS) for each in amounts]),
         )
-        residual_rows += np.bincount(_bins(residuals, residual_edges), count, _BINS)
-        for total, values in zip(sums, (part.truth, residuals, residuals**2), strict=True):
-            total += np.bincount(true_bin, values if count is None else values * count, _BINS)
+
+    by_block = for_blocks(sample.rows.length, tallies)
+    cells, residual_rows, sums = (np.sum(each, axis=0) for each in zip(*by_block, strict=True))
     rows, shares = cells.sum(axis=1), residual_rows / sample.rows.number()
     true, error, square = sums[:, rows > 0] / rows[rows > 0]
     deviation = np.sqrt(np.maximum(square - error**2, 0))

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from ...stats.arrays import Array, blocks
+from ...stats.arrays import Array, Terms, lazy
 from ...stats.estimate import Estimate, Noise, Undefined, mean, of_losses, ratio_of_totals
 from ...stats.influence import RowInfluence, no_influence
 from ...stats.intervals import Interval
@@ -28,25 +28,25 @@ class NumericPredictions(Sample):
     #: For the constant model, the rows that it was fitted to.
     fitted_to: "NumericPredictions | None" = None
 
-    # Fresh memory costs more than arithmetic, so only one array is kept, and others are changed in place.
-
     @property
     def residuals(self) -> Array:
         """Predicted minus true."""
         return np.asarray(self.labels - self.truth)
 
+    def of_residuals(self, formula: Callable[[Array], Array]) -> Terms:
+        return lazy(self.rows.length, lambda rows: formula(self.labels[rows] - self.truth[rows]))
+
+    @property
+    def errors(self) -> Terms:
+        return self.of_residuals(np.abs)
+
+    @property
+    def squared_errors(self) -> Terms:
+        return self.of_residuals(np.square)
+
     @cached_property
-    def errors(self) -> Array:
-        residuals = self.residuals
-        return np.abs(residuals, out=residuals)
-
-    @property
-    def squared_errors(self) -> Array:
-        return np.square(self.errors)
-
-    @property
     def losses(self) -> Array:
-        return self.errors
+        return np.asarray(self.errors)
 
     def leads_over(self, rival: Array) -> Array:
         # Concordance, as in Kendall's tau, which a constant offset does not hide.
@@ -69,7 +69,7 @@ def _scale(sample: NumericPredictions, error: float) -> float:
     return error or float(np.ptp(sample.truth)) or 1.0
 
 
-def _mean_error(sample: NumericPredictions, errors: Array, unseen: Callable[[], float]) -> Estimate:
+def _mean_error(sample: NumericPredictions, errors: Terms, unseen: Callable[[], float]) -> Estimate:
     """`unseen` gives a size for errors when every prediction is exact."""
     return of_losses(
         errors, lambda each: mean(sample.rows, each, lambda value: (0.0, 3 * (value or unseen())))
@@ -88,7 +88,7 @@ def _rmse(sample: NumericPredictions, _: MetricArgs) -> Estimate:
     return of_losses(sample.squared_errors, partial(_root_of_mean, sample))
 
 
-def _root_of_mean(sample: NumericPredictions, squares: Array) -> Estimate:
+def _root_of_mean(sample: NumericPredictions, squares: Terms) -> Estimate:
     rows = sample.rows
     value = math.sqrt(rows.sum(squares) / rows.total)
 
@@ -107,9 +107,10 @@ def _mape(sample: NumericPredictions, _: MetricArgs) -> Estimate:
     if sample.rows.sum(is_zero):
         zeros = counted(sample.rows.number(is_zero), "row")
         raise Undefined(f"the true value is 0 in {zeros}; use mae, or leave them out with where")
-    sizes = np.abs(sample.truth)
-    sizes[is_zero] = 1
-    return _mean_error(sample, np.divide(sample.errors, sizes, out=sizes), lambda: 1.0)
+    errors = sample.errors
+    # A row without weight may still have a truth of 0.
+    shares = lazy(len(errors), lambda rows: errors[rows] / (np.abs(sample.truth[rows]) + is_zero[rows]))
+    return _mean_error(sample, shares, lambda: 1.0)
 
 
 def _wape(sample: NumericPredictions, _: MetricArgs) -> Estimate:
@@ -128,7 +129,7 @@ def _pinball(sample: NumericPredictions, args: MetricArgs) -> Estimate:
         # The mean would be far too easy to beat.
         constant = _quantiles(whole.rows, whole.truth)(at)
         sample = replace(sample, predicted=np.broadcast_to(constant, sample.rows.length))
-    losses = sample.errors * np.where(sample.residuals < 0, at, 1 - at)
+    losses = sample.of_residuals(lambda residuals: np.abs(residuals) * np.where(residuals < 0, at, 1 - at))
 
     def extremes(value: float) -> Interval:
         # Errors on the costly side are rare, so a small sample may hold none.
@@ -151,13 +152,10 @@ def _r2(sample: NumericPredictions, _: MetricArgs) -> Estimate:
     if not np.ptp(_with_mass(rows, sample.truth)):
         raise Undefined("every true value is the same, so there is no variance to explain")
     centre = rows.sum(sample.truth) / rows.total
+    deviations = lazy(rows.length, lambda some: np.square(sample.truth[some] - centre))
+    variation = rows.sum(deviations)
 
-    def deviations(block: slice) -> Array:
-        return np.square(sample.truth[block] - centre)
-
-    variation = sum(rows.take(block).sum(deviations(block)) for block in blocks(rows.length))
-
-    def explained(squares: Array) -> Estimate:
+    def explained(squares: Terms) -> Estimate:
         unexplained = rows.sum(squares) / variation
 
         def secant(_: float) -> RowInfluence:
@@ -165,9 +163,7 @@ def _r2(sample: NumericPredictions, _: MetricArgs) -> Estimate:
             return RowInfluence(rows, squares, rows.sum(squares) / rows.total, -1 / variation)
 
         def noise() -> Noise:
-            terms = np.empty(rows.length)
-            for block in blocks(rows.length):
-                terms[block] = unexplained * deviations(block) - squares[block]
+            terms = lazy(rows.length, lambda some: unexplained * deviations[some] - squares[some])
             influence = RowInfluence(rows, terms, 0.0, 1 / variation)
             return Noise(
                 influence, rows.effective(), (1 - (3 * unexplained or 1), 1.0), secant=secant, is_ratio=True
@@ -182,13 +178,13 @@ def _with_mass(rows: RowWeights, values: Array) -> Array:
     return values if rows.mass is None else values[rows.mass > 0]
 
 
-def _quantiles(rows: RowWeights, values: Array) -> Callable[[float], float]:
+def _quantiles(rows: RowWeights, values: Terms) -> Callable[[float], float]:
     """The quantile function. Where a share falls between two values it is their mean, as the median is."""
-    reached = None
+    ordered, reached = np.array(values), None
     if rows.mass is None:
-        ordered = np.sort(values)
+        ordered.sort()
     else:
-        ordered, order = sort_with_rows(_with_mass(rows, values))
+        ordered, order = sort_with_rows(_with_mass(rows, ordered))
         reached = np.cumsum(_with_mass(rows, rows.mass)[order])
 
     def quantile(share: float) -> float:
@@ -209,7 +205,8 @@ def _median_ae(sample: NumericPredictions, _: MetricArgs) -> Estimate:
         size = rows.effective()
         step = min(0.5, size**-0.5)
         slope = max(quantile(0.5 + step) - value, value - quantile(0.5 - step)) / step
-        above = errors > value if (errors > value).any() else errors >= value
+        is_above = np.greater if quantile(1) > value else np.greater_equal
+        above = lazy(rows.length, lambda some: is_above(errors[some], value))
         influence = RowInfluence(rows, above, rows.sum(above) / rows.total, slope / rows.total)
         return Noise(influence, size, (0.0, 2 * _scale(sample, value)))
 
@@ -217,7 +214,7 @@ def _median_ae(sample: NumericPredictions, _: MetricArgs) -> Estimate:
 
 
 def _max_error(sample: NumericPredictions, _: MetricArgs) -> Estimate:
-    errors = _with_mass(sample.rows, sample.errors)
+    errors = _with_mass(sample.rows, sample.losses)
     value = float(errors.max())
 
     def noise() -> Noise:
