@@ -22,7 +22,15 @@ from .neighbours import source_files
 from .project import Project, normal
 from .revision import Revision, merge_base
 from .rewrites import IF_MEANT, Rewrites
-from .succession import Scope, earlier_gate_files, has_same_rows, may_succeed, moves, same_models
+from .succession import (
+    Scope,
+    earlier_gate_files,
+    has_other_addopts,
+    has_same_rows,
+    may_succeed,
+    moves,
+    same_models,
+)
 from .versions import Version, local_paths, versions_of
 
 #: In place of a gate file, for a fault of the revision itself.
@@ -50,6 +58,16 @@ def describe_base(name: str, allows_loosening: bool, project: Project) -> Base |
     with suppress(ModelgateError):
         return Base(name, merge_base(name, project).commit, allows_loosening)
     return None
+
+
+def deselection_faults(base: Base, project: Project) -> list[str]:
+    """For a run that left gates out. That fails it only if the change itself may have deselected them."""
+    with suppress(ModelgateError), closing(merge_base(base.revision, project)) as revision:
+        if not base.allows_loosening and has_other_addopts(revision, project):
+            return [
+                f"pytest's addopts differ from those at {base.revision}, and not every gate ran. {IF_MEANT}"
+            ]
+    return []
 
 
 def base_gates(

@@ -74,6 +74,11 @@ def _folders_then(scope: Scope, then: Project) -> list[Path]:
     return [*scope.folders, *(written if scope.from_addopts else ()), *([then.start] if was_whole else ())]
 
 
+def has_other_addopts(revision: Revision, project: Project) -> bool:
+    configs = {revision.top / name for name in revision.blobs if name.rpartition("/")[2] in CONFIG_NAMES}
+    return list(_project_then(revision, project, configs).addopts) != list(project.addopts)
+
+
 def _project_then(revision: Revision, project: Project, configs: Collection[Path]) -> Project:
     """A change may have edited pytest's configuration, or put another file before it."""
     today = project.config_file

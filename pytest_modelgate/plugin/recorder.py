@@ -84,11 +84,13 @@ class Recorder:
             for key, (path, model) in collection.gates.items()
             if not self._has_run(key)
         ]
+        self._is_partial, self._session, faults = bool(gaps or coverage.not_run), session, []
         if base := base_of(self.config):
-            from ..engine.base import describe_base
+            from ..engine.base import describe_base, deselection_faults
 
             coverage.base = describe_base(*base, collection.project)
-        self._is_partial, self._session = bool(gaps or coverage.not_run), session
+            if coverage.base and self._is_partial:
+                faults = deselection_faults(coverage.base, collection.project)
         by_test = {
             key: _across_reruns([entry for _, entry in sorted(self._entries[key].items())])
             for key in dict.fromkeys([*collection.gates, *self._entries])
@@ -99,7 +101,7 @@ class Recorder:
             coverage,
             collection.project,
             self._outputs,
-            self._other_failures(by_test, session),
+            [*self._other_failures(by_test, session), *faults],
         )
         if not self.config.getoption("collectonly"):
             self._publication.add_step_summary()

@@ -197,6 +197,19 @@ def test_a_gate_file_cannot_be_hidden(run, commit, before, after):
     assert "has gates at main, and is no longer collected" in outcome.output
 
 
+@pytest.mark.parametrize(
+    "options", ["-k rows", "--deselect modelgate.yaml::floor", "-k rows -n2", "--collect-only"]
+)
+def test_a_change_cannot_deselect_a_gate(run, commit, options):
+    commit({"modelgate.yaml": STRICT, "p.csv": HURT, "pytest.ini": "[pytest]\naddopts = -ra"})
+    assert verdict(run(None, {}, BASE, "-k", "rows")) == "incomplete"
+    edited = {"pytest.ini": f"[pytest]\naddopts = -ra {options}"}
+    outcome = run(None, edited, BASE, subprocess="-n2" in options)
+    assert verdict(outcome) == "failed"
+    assert "addopts differ from those at main" in outcome.record["reasons"][0]
+    assert verdict(run(None, {"p.csv": GOOD, "pytest.ini": "[pytest]\naddopts = -v"}, BASE)) == "passed"
+
+
 def test_what_the_base_did_not_run_is_not_missed(run, commit, pytester):
     files = {"b/modelgate.yaml": STRICT, "kept-out/modelgate.yaml": "broken", "a/modelgate.yaml": STRICT}
     commit({**files, "a/p.csv": GOOD, "b/p.csv": GOOD, "pytest.ini": "[pytest]\nnorecursedirs = kept-out"})
