@@ -81,7 +81,7 @@ def assemble(
     dataset.notes = notes
     if "baseline" in sources and sources["baseline"].spec.paired:
         rows, baseline = dataset.compared.examples.rows, dataset.compared.outputs["baseline"].source
-        grown, shrunk = _recounted(baseline, rows) if inputs.test_set else (0, 0)
+        grown, shrunk = _recounted(baseline, rows) if _may_recount(baseline, inputs) else (0, 0)
         signs += ["the counts differ from the baseline's"] * bool(grown or shrunk)
         corrected = 0 if relabelled is None else rows.number(relabelled)
         found = Turnover(rows.number() - grown, unshared[0] + grown, unshared[1] + shrunk, corrected)
@@ -94,6 +94,11 @@ def assemble(
             check_turnover(found, inputs.test_set, signs)
         dataset.turnover = found if inputs.test_set else None
     return dataset
+
+
+def _may_recount(source: SourceColumns, inputs: Inputs) -> bool:
+    """Without ids a line may be a cell of a confusion matrix, whose count is the model's doing."""
+    return source.name == "baseline" and inputs.test_set is not None and "id" in source.roles
 
 
 def _recounted(baseline: SourceColumns, rows: RowWeights) -> tuple[int, int]:
@@ -143,7 +148,7 @@ def _decode(sources: dict[str, SourceColumns], inputs: Inputs) -> tuple[Dataset,
                 relabelled = differs if differs.any() else None
             else:
                 check_same("true label", differs, source, describing[0])
-            if not (source.name == "baseline" and inputs.test_set):
+            if not _may_recount(source, inputs):
                 _check_counts_agree(source, describing[0], examples)
     for feature in inputs.features if describing[-1].name == "predictions" else ():
         examples.column(feature, "features")

@@ -17,11 +17,12 @@ from ..spec.loosening import (
     loosenings,
 )
 from ..spec.policy import read_content, with_paths
-from .gate_files import Gates, place_of, read_gates
+from .gate_files import IF_MEANT, Gates, place_of, read_gates
 from .neighbours import source_files
+from .old_baseline import OldBaseline
 from .project import Project, normal
 from .revision import Revision, merge_base
-from .rewrites import IF_MEANT, Rewrites
+from .rewrites import Rewrites
 from .succession import (
     Scope,
     earlier_gate_files,
@@ -47,10 +48,19 @@ class BaseGates:
     #: None if the model is gone.
     today: Gates | None = None
     versions: list[Version] = field(default_factory=list)
+    old_baselines: list[OldBaseline] = field(default_factory=list)
     loosened: list[Loosening] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     #: Why the run cannot pass, whatever the gates say.
     fault: str | None = None
+
+    @property
+    def to_load(self) -> list[Gates]:
+        """All that may be judged for it."""
+        return [
+            *(each.gates for each in self.versions),
+            *(gates for each in self.old_baselines for gates in each.attempts),
+        ]
 
 
 def describe_base(name: str, allows_loosening: bool, project: Project) -> Base | None:
@@ -84,8 +94,11 @@ def base_gates(
     except ModelgateError as error:
         return [BaseGates(name, _WHOLE, project.start / _WHOLE, fault=str(error))]
     if allows_loosening:
-        found = [replace(each, versions=[], fault=None if each.loosened else each.fault) for each in found]
-    return [each for each in found if each.versions or each.loosened or each.fault or each.notes]
+        found = [
+            replace(each, versions=[], old_baselines=[], fault=None if each.loosened else each.fault)
+            for each in found
+        ]
+    return [each for each in found if each.to_load or each.loosened or each.fault or each.notes]
 
 
 class _Comparison:
@@ -199,7 +212,7 @@ class _Comparison:
             is_narrowed = _is_narrowed(document, today)
             changes += self._repointed(document, today, is_narrowed)
             held.versions += versions_of(old, document, today, is_narrowed)
-        held.versions += rewrites.with_old_references()
+        held.old_baselines += rewrites.old_baselines()
         for change in changes:
             gate = None if change.place is None else today.parsed.gates[change.place]
             file, line = (gate.file, gate.line) if gate else (today.file, None)

@@ -28,6 +28,9 @@ MAPPING = "<gates>"
 BROKEN = "gate-file"
 #: The name of the test that holds a model to the gates of the base revision.
 BASE = "base-gates"
+#: Ends the name of a gate that is judged against the base revision's baseline.
+WITH_OLD_BASELINE = "-with-its-baseline"
+IF_MEANT = "If that is meant, pass --modelgate-allow-loosening or, in the Action, set its label"
 _SOURCES = ("predictions", "truth", "baseline")
 _KEYS_OF_FILES = ("format", "encoding", "header", "records")
 

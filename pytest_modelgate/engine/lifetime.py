@@ -146,7 +146,7 @@ class Lifetime:
             return check
         message = (
             f"{title(check)} of the baseline is {number(check.reference)}, but was {number(logged)} for release "
-            f"{self.last.release} on the same rows, so it is not that model: restore the baseline"
+            f"{self.last.release} on the same test set, so it seems to be another model: restore the baseline"
         )
         return replace(check, status="error", message=message, details=[], missed=[], waiver=None)
 

@@ -197,6 +197,8 @@ class Revision:
 
 
 def _is_part(file: str, source: str) -> bool:
-    return (
-        file == source or file.startswith(f"{source}/") or (glob.has_magic(source) and fnmatch(file, source))
-    )
+    if file == source or file.startswith(f"{source}/"):
+        return True
+    # To fnmatch, one star already spans any folders, or none.
+    pattern = source.replace("**/", "*")
+    return glob.has_magic(source) and (fnmatch(file, pattern) or fnmatch(file, f"{pattern}/*"))

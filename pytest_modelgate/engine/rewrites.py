@@ -1,9 +1,7 @@
-"""What a change has done to the truth, the other models' predictions and the release log that git tracks."""
+"""What a change has done to the truth, the baseline, the sets and the release log that git tracks."""
 
-import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -15,17 +13,14 @@ from ..errors import ModelgateError
 from ..files import sha256 as file_sha256
 from ..releases.entries import as_logged
 from ..releases.log import History, Release, history_of
-from ..spec.loosening import Change, loosenings, sources_in_use
-from ..spec.policy import with_paths
-from ..stats import find_metric, find_task
-from .gate_files import Gates
+from ..spec.loosening import Change, loosenings
+from .gate_files import IF_MEANT, Gates
+from .neighbours import source_files
+from .old_baseline import OldBaseline, old_baselines
 from .project import normal
 from .revision import Revision
-from .versions import Version, local_paths, versions_of
+from .versions import local_paths
 
-IF_MEANT = "If that is meant, pass --modelgate-allow-loosening or, in the Action, set its label"
-# With more labels changed than this share, an id probably stands for another row in each file.
-_MOST_RELABELLED = 0.25
 # A release under looser values of these still adds its change to the decline, which today's gates then judge.
 _FORGIVE_NOTHING = ("severity", "judge", "confidence", "relative")
 
@@ -59,17 +54,20 @@ class Rewrites:
         return normal(self.old.folder / self._then[role])
 
     @cached_property
-    def _rewritten(self) -> dict[str, Path]:
+    def _changed(self) -> dict[str, Path]:
         """By role, today's place of what the model is judged against, where git shows that to have changed."""
-        watched = {*sources_in_use(self.document), "releases"} - {"predictions"}
+        # Other sets hold the model's own answers, which change with it.
+        rivals = {
+            gate.against
+            for gate in self.document.gates
+            if gate.limits_change and gate.against != "predictions"
+        }
+        watched = {"truth", "baseline", "releases", *rivals}
         places = {role: normal(self.today.folder / path) for role, path in local_paths(self.document).items()}
         return {
             role: now
             for role, now in places.items()
-            # One file may hold the truth, or the baseline, beside the new predictions.
-            if role in watched
-            and self._then[role] != self._then.get("predictions")
-            and self.revision.was_rewritten(self._at_base(role), now)
+            if role in watched and self.revision.was_rewritten(self._at_base(role), now)
         }
 
     def changes(self) -> list[Change]:
@@ -78,47 +76,24 @@ class Rewrites:
     def _unexplained(self) -> Iterator[Change]:
         """The rewrites that are not the work of `promote`."""
         explained = {"baseline": self._was_promoted, "releases": self._keeps_every_release}
-        for role, now in self._rewritten.items():
-            if role in explained and explained[role](self.document):
+        for role, now in self._changed.items():
+            # One file may hold the truth, or the baseline, beside the new predictions.
+            is_shared = self._then[role] == self._then.get("predictions")
+            if is_shared or (role in explained and explained[role](self.document)):
                 continue
-            was, exists = self._then[role], now.exists() or any(now.parent.glob(now.name))
+            was, exists = self._then[role], now.exists() or source_files([str(now)], Path())
             yield Change(None, role, f"{was} at {self.name}", "rewritten" if exists else "removed")
             if role in explained and not exists:
                 self.fault = (
                     f"{was} exists at {self.name} and was removed, so this is no first run. {IF_MEANT}"
                 )
 
-    def with_old_references(self) -> Iterator[Version]:
-        """A change that replaces the baseline or a set, even by `promote`, must not be compared with itself alone."""
-        for role in self._rewritten:
-            gates = [gate for gate in self.old.parsed.gates if self._reference_of(gate.keys) == role]
-            if gates:
-                yield from self._with_old(
-                    role, [replace(gate, name=f"{gate.name}-with-its-{role}") for gate in gates]
-                )
-
-    def _reference_of(self, gate: spec.Gate) -> str | None:
-        metric = find_metric(find_task(self._keys.task), gate.metric)
-        return (
-            (gate.against or "baseline") if gate.limits_change or (metric and metric.compares_sets) else None
-        )
-
-    def _with_old(self, role: str, gates: list[spec.Placed[spec.Gate]]) -> Iterator[Version]:
-        copy = str(self.revision.checked_out(self._at_base(role)))
-        keys, steps = self.document, {}
-        if role == "baseline":
-            keys, steps = structs.replace(keys, baseline=self._keys.baseline), self._earlier.steps
-            if keys.sources[role].paired:
-                # The test set may have changed with the baseline, so any rows that are still there will do.
-                relabelled = max(_MOST_RELABELLED, keys.test_set.max_relabelled if keys.test_set else 0)
-                anything = spec.AllowedTurnover(max_added=math.inf, max_removed=1, max_relabelled=relabelled)
-                keys = structs.replace(keys, test_set=anything)
-        keys = with_paths(
-            structs.replace(keys, releases=None), lambda each, path: copy if each == role else path
-        )
-        old = replace(self.old, parsed=spec.GateFile(keys, gates, []))
-        for version in versions_of(old, keys, self.today, is_narrowed=False):
-            yield version._replace(old_reference=role, steps=steps)
+    def old_baselines(self) -> list[OldBaseline]:
+        if "baseline" not in self._changed:
+            return []
+        keys = structs.replace(self.document, baseline=self._keys.baseline)
+        copy = self.revision.checked_out(self._at_base("baseline"))
+        return old_baselines(self.old, keys, self.today, copy, self._earlier.steps)
 
     @cached_property
     def _earlier(self) -> History:
@@ -141,7 +116,7 @@ class Rewrites:
 
     def _forgiven_declines(self) -> Iterator[Change]:
         """`max_decline` rests on the log, so a change may only add releases that measured it without a waiver."""
-        document, log = self.document, self._rewritten.get("releases")
+        document, log = self.document, self._changed.get("releases")
         gates = [gate for gate in document.gates if gate.max_decline is not None]
         if not (gates and log and log.exists() and self.revision.has(self._at_base("releases"))):
             return

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -24,9 +24,10 @@ from ..record import Check, Fingerprint, Model, RecordedInputs
 from ..record.run import Lineage
 from ..redaction import shown, without_credentials
 from ..tables.reuse import ReusedTables
+from ..text import listing
 from .evaluation import Evaluation
 from .findings import Findings, ModelIdentity
-from .gate_files import BASE, Gates, unnamed
+from .gate_files import BASE, IF_MEANT, WITH_OLD_BASELINE, Gates, unnamed
 from .loading import check_variables_matter, load_dataset
 from .neighbours import identify, source_files
 from .outputs import Outputs, inside_model, is_inside
@@ -36,6 +37,7 @@ from .same_predictions import SamePredictions
 if TYPE_CHECKING:
     from .base import BaseGates
     from .lifetime import Lifetime
+    from .old_baseline import OldBaseline
 
 
 @dataclass
@@ -264,20 +266,44 @@ class Runner:
                     judged = [unnamed(gate.keys) for gate in today.gates]
                 else:
                     old, judged = self.load_gates(version.gates, fixtures, today.variant, tables, False), []
-                if version.old_reference:
-                    old.evaluation.dataset.follow(Released(version.steps))
                 for gate in (gate for gate in old.gates if unnamed(gate.keys) not in judged):
                     checks += self.judge(old, gate)
             except ModelgateError as error:
-                if version.old_reference:
-                    self.findings.notes.append(
-                        f"{base.model} was not compared with the {version.old_reference} as it is at "
-                        f"{base.revision}, since git has no copy of it that fits today's rows"
-                    )
-                else:
-                    checks.append(self.refuse(base.model, BASE, version.gates.file, 1, str(error)))
+                checks.append(self.refuse(base.model, BASE, version.gates.file, 1, str(error)))
+                checks[-1].details.append(f"this is the gate file as {base.revision} has it. {IF_MEANT}")
+        for baseline in base.old_baselines:
+            assert today
+            checks += self._judge_old_baseline(base, baseline, today.variant, fixtures, tables)
         for check in checks:
             check.revision = base.revision
+        return checks
+
+    def _judge_old_baseline(
+        self,
+        base: "BaseGates",
+        baseline: "OldBaseline",
+        variant: str,
+        fixtures: Mapping[str, object],
+        tables: ReusedTables | None,
+    ) -> list[Check]:
+        """Only failures count. An error is the old file's, which the change cannot mend, and so is a note."""
+        checks: list[Check] = []
+        left = [gate.name for gate in baseline.attempts[0].parsed.gates]
+        for gates in (each for each in baseline.attempts if left):
+            with suppress(ModelgateError):
+                old = self.load_gates(gates, fixtures, variant, tables, False)
+                old.evaluation.dataset.follow(Released(baseline.steps))
+                for gate in (gate for gate in old.gates if gate.name in left):
+                    statuses = {check.status for check in old.evaluation.checks(gate)}
+                    checks += self.judge(old, gate) if "failed" in statuses else []
+                    if "failed" in statuses or not ("error" in statuses or statuses == {"skipped"}):
+                        left.remove(gate.name)
+        if left:
+            names = listing([name.replace(WITH_OLD_BASELINE, "") for name in left])
+            self.findings.notes.append(
+                f"{base.model} was not compared with the baseline as it is at {base.revision} in all of {names}, "
+                "since git has no copy that fits today's rows"
+            )
         return checks
 
     def refuse(

@@ -69,7 +69,7 @@ class SamePredictions:
         """Today's and the base's, each with a title and the version whose dataset serves it."""
         yield today.title, today, today
         if base := self._bases.get((today.file, today.model)):
-            for index, (old, reads_as_today, *_) in enumerate(base.versions):
+            for index, (old, reads_as_today) in enumerate(base.versions):
                 title = f"{today.title} as of {revision_name(base.revision)}" + f" ({index + 1})" * (
                     index > 0
                 )

@@ -89,9 +89,7 @@ def run_gates(
             if isinstance(models, spec.Problem):
                 runner.refuse(name, BROKEN, *place_of(models, name))
                 continue
-            earlier = [
-                version.gates for gates in models for each in bases[gates] for version in each.versions
-            ]
+            earlier = [old for gates in models for each in bases[gates] for old in each.to_load]
             tables = reused_tables(models, earlier)
             for gates in models:
                 _run(runner, gates, bases[gates], tables)

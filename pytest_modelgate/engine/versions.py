@@ -1,13 +1,12 @@
 """The base revision's gates, put to today's predictions."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from msgspec import structs
 
 from .. import spec
-from ..data.dataset import Step
 from ..redaction import is_url
 from ..spec.loosening import (
     MODEL_KEYS,
@@ -25,10 +24,6 @@ class Version(NamedTuple):
     gates: Gates
     #: Whether today's dataset serves it.
     reads_as_today: bool
-    #: The baseline or set that it reads as git had it, and that may no longer fit today's rows.
-    old_reference: str | None = None
-    #: With the old baseline, what the base's releases add to each decline.
-    steps: Mapping[str, Sequence[Step]] = {}
 
 
 def _counts_same_failures(old: spec.Document, new: spec.Document) -> bool:

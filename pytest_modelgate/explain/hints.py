@@ -13,7 +13,7 @@ from ..judge.measurement import Measurement
 from ..judge.plan import CheckTarget, Plan
 from ..record import Check
 from ..spec import CHANGE_LIMITS
-from ..stats import Array, Sample
+from ..stats import Array, Interval, Sample
 from ..stats.sorting import largest
 from ..text import counted, number, signed
 from .mistakes import rows_with
@@ -153,14 +153,16 @@ def _interval(check: Check) -> str:
         return ""
     level = f"{number(100 * check.confidence, [100])}% interval"
     if check.change_interval and check.change_limit is not None and set(check.missed) & set(CHANGE_LIMITS):
-        low, high = (signed(end, [check.change_limit], 2) for end in check.change_interval)
-        return f"{level} of the change {low} to {high}"
-    landmarks = [*check.limits.values(), 0, 1]
+        return f"{level} of the change {_span(check.change_interval, check.change or 0, [check.change_limit], signed)}"
+    return f"{level} {_span(check.interval, check.value or 0, [*check.limits.values(), 0, 1], number)}"
+
+
+def _span(ends: Interval, value: float, landmarks: list[float], shown: Callable[..., str]) -> str:
+    """No end is rounded onto the other side of the value."""
     low, high = (
-        number(end, landmarks) if end == check.value else number(end, [*landmarks, check.value or 0], 2)
-        for end in check.interval
+        shown(end, landmarks) if end == value else shown(end, [*landmarks, value], 2) for end in ends
     )
-    return f"{level} {low} to {high}"
+    return f"{low} to {high}"
 
 
 def rows_to_settle(miss: Miss) -> str:

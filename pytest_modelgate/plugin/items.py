@@ -115,7 +115,7 @@ class GateCollector(pytest.Module):
             yield from self._items(tests, gates.model, gates.label, _fixtures_of([gates]))
 
     def base_items(self, base: "BaseGates") -> Iterator[GateItem]:
-        self._earlier += [version.gates for version in base.versions]
+        self._earlier += base.to_load
         test = GateTest(BASE, project_of(self.config).name(self.path), 1, partial(self._judge_base, base))
         if base.today:
             return self._items([test], base.model, base.today.label, _fixtures_of([base.today]))
@@ -206,11 +206,9 @@ class GateCollector(pytest.Module):
         from .worker import fail_if_blocked
 
         self._runner.list_loosenings(base)
-        loaded = self._load(base.today, item, request) if base.today and base.versions else None
-        reloaded = [version.gates for version in base.versions if not version.reads_as_today]
-        fail_if_blocked(
-            self._runner.judge_base(base, loaded, _values(_fixtures_of(reloaded), request), self._tables)
-        )
+        loaded = self._load(base.today, item, request) if base.today and base.to_load else None
+        fixtures = _values(_fixtures_of(base.to_load), request)
+        fail_if_blocked(self._runner.judge_base(base, loaded, fixtures, self._tables))
 
     def _study(
         self, gates: Gates, study: spec.Placed[spec.Study], item: GateItem, request: pytest.FixtureRequest

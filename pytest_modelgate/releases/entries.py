@@ -83,7 +83,7 @@ class Entry:
             and LoggedBaseline(
                 relative(baseline[0].absolute(), folder), baseline[1], digests.get("baseline")
             ),
-            list(_loosened(first.name, last, documents)) if last else [],
+            list(_loosened(first.name, last, documents, digests)) if last else [],
         )
 
 
@@ -164,11 +164,16 @@ def as_logged(keys: object) -> spec.Document:
     return convert(from_python(keys), spec.Document, "the logged gates")
 
 
-def _loosened(name: str, last: Release, documents: Mapping[str, spec.Document]) -> Iterator[Loosening]:
+def _loosened(
+    name: str, last: Release, documents: Mapping[str, spec.Document], digests: Mapping[str, str]
+) -> Iterator[Loosening]:
     today = {file: as_logged(_public(without_blanks(document))) for file, document in documents.items()}
     every_gate = [gate for document in today.values() for gate in document.gates]
+    # A file that has only moved, or that `promote --to` wrote, is no other file.
+    known = last.sha256 | ({"baseline": last.baseline.sha256} if last.baseline else {})
+    same = {role for role, digest in digests.items() if known.get(role) == digest}
     for file, keys in last.gates.items():
         for change in loosenings(as_logged(keys), today.get(file) or next(iter(today.values())), every_gate):
-            # `promote --to` gives each release's baseline a path of its own.
-            if change.key != "baseline" or not last.baseline or change.new != last.baseline.path:
+            is_promoted = change.key == "baseline" and last.baseline and change.new == last.baseline.path
+            if not (is_promoted or (change.gate is None and change.key in same)):
                 yield Loosening(name, file, change.gate, change.key, change.old, change.new)

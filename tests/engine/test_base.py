@@ -282,7 +282,6 @@ def test_a_rewritten_baseline_is_listed_and_a_removed_one_is_no_first_run(run, c
     assert verdict(run(None, {}, BASE, ALLOW)) == "passed"
     other_rows = run(None, dict.fromkeys(("p.csv", "b.csv"), GOOD + "1,1,north\n"), BASE)
     assert verdict(other_rows) == "passed"
-    assert "was not compared with the baseline as it is at main" in other_rows.output
     (pytester.path / "b.csv").unlink()
     assert verdict(run(None, {}, BASE, "--modelgate-no-baseline")) == "failed"
 

@@ -4,7 +4,7 @@ import pytest
 
 import pytest_modelgate
 from pytest_modelgate.cli import main
-from tests.tools import gates
+from tests.tools import csv, gates
 
 BASE = "--modelgate-base=main"
 ROWS, STEP = "metric: rows, min: 5", "name: step, metric: accuracy, max_regression: 0.02"
@@ -44,14 +44,80 @@ def release(write):
         ({"baseline": "old"}, STEP, "old/part-0.csv"),
         ({"baseline": "old/*.csv"}, STEP, "old/part-0.csv"),
         ({"baseline": "b.csv"}, "name: step, metric: flip_rate, max: 0.02", "b.csv"),
-        ({"sets": "{champion: c.csv}"}, STEP + ", against: champion", "c.csv"),
+        ({"baseline": "old/**/*.csv"}, STEP, "old/part-0.csv"),
     ],
 )
-def test_any_reference_is_compared_as_the_base_has_it(run, commit, keys, gate, file):
+def test_any_baseline_is_compared_as_the_base_has_it(run, commit, keys, gate, file):
     commit({"modelgate.yaml": gates(ROWS, gate, **keys), "p.csv": table(), file: table()})
     assert not blocking(run(None, dict.fromkeys(("p.csv", file), table(1)), BASE))
-    (name,) = blocking(run(None, dict.fromkeys(("p.csv", file), table(20)), BASE))
-    assert name.startswith("step-with-its-")
+    assert blocking(run(None, dict.fromkeys(("p.csv", file), table(20)), BASE)) == ["step-with-its-baseline"]
+
+
+def test_a_baseline_beside_the_predictions_is_compared_too(run, commit):
+    def both(new, old):
+        rows = (f"{i % 2},{(i + (i < new)) % 2},{(i + (i < old)) % 2}\n" for i in range(100))
+        return {"p.csv": "y_true,y_pred,old\n" + "".join(rows)}
+
+    commit({"modelgate.yaml": gates(STEP, baseline="{path: p.csv, columns: {predicted: old}}")} | both(2, 3))
+    better = run(None, both(1, 2), BASE)
+    assert (better.statuses, listed(better)) == (["passed"], [])
+    assert blocking(run(None, both(20, 20), BASE)) == ["step-with-its-baseline"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "before", "alike", "worse"),
+    [
+        (
+            {},
+            csv("y_true,y_pred", {"1,1": 95, "1,0": 5, "0,0": 900}),
+            csv("y_true,y_pred", {"0,0": 900, "1,1": 92, "1,0": 8}),
+            csv("y_true,y_pred", {"0,0": 900, "1,1": 40, "1,0": 60}),
+        ),
+        (
+            {"columns": "{count: n}"},
+            *(f"y_true,y_pred,n\n1,1,{found}\n1,0,{100 - found}\n0,0,900\n" for found in (95, 92, 40)),
+        ),
+    ],
+    ids=["shuffled", "tallied"],
+)
+def test_rows_that_cannot_be_paired_block_a_proven_drop(run, commit, keys, before, alike, worse):
+    own = gates(STEP.replace("accuracy", "recall"), baseline="b.csv", **keys)
+    commit({"modelgate.yaml": own, "p.csv": before, "b.csv": before})
+    assert not blocking(run(None, dict.fromkeys(("p.csv", "b.csv"), alike), BASE))
+    outcome = run(None, dict.fromkeys(("p.csv", "b.csv"), worse), BASE)
+    assert (blocking(outcome), outcome.checks[-1]["reference"]) == (["step-with-its-baseline"], 0.95)
+
+
+def test_counts_without_ids_cannot_change_under_test_set(run):
+    own = gates(STEP, baseline="b.csv", columns="{count: n}", test_set="{max_added: 0.5, max_removed: 0.5}")
+    tally = "y_true,y_pred,n\n1,1,{}\n1,0,{}\n0,0,100\n"
+    assert (
+        "the count differs" in run(own, {"p.csv": tally.format(60, 40), "b.csv": tally.format(95, 5)}).refusal
+    )
+
+
+def test_what_the_old_baseline_lacks_is_a_note(run, commit):
+    own = gates(STEP + ", by: seconds", baseline="{path: b.csv, paired: false}")
+    commit({"modelgate.yaml": own, "p.csv": table(), "b.csv": table()})
+    outcome = run(None, dict.fromkeys(("p.csv", "b.csv"), table(blank=30)), BASE)
+    assert not blocking(outcome)
+    assert "was not compared with the baseline as it is at main in all of step" in outcome.output
+
+
+def test_a_baseline_in_dvc_is_listed_but_cannot_be_compared(run, commit):
+    files = {"p.csv": table(), "b.csv": table(), "b.csv.dvc": "md5: 1", ".gitignore": "b.csv"}
+    commit({"modelgate.yaml": gates(STEP, baseline="b.csv")} | files)
+    outcome = run(None, {"b.csv": table(1), "b.csv.dvc": "md5: 2"}, BASE)
+    assert (blocking(outcome), listed(outcome)) == ([], ["baseline"])
+    assert "since git has no copy" in outcome.output
+
+
+def test_a_set_is_listed_only_if_it_limits_a_change(run, commit):
+    stable = "metric: flip_rate, against: noisy, max: 0.02"
+    own = gates(STEP + ", against: rival", stable, sets="{rival: r.csv, noisy: n.csv}")
+    commit({"modelgate.yaml": own} | dict.fromkeys(("p.csv", "r.csv", "n.csv"), table(20)))
+    outcome = run(None, dict.fromkeys(("p.csv", "r.csv", "n.csv"), table(5)), BASE)
+    assert (blocking(outcome), listed(outcome)) == ([], ["rival"])
 
 
 @pytest.mark.parametrize(("wrong", "blocked"), [(1, []), (20, ["step-with-its-baseline"])])
@@ -123,6 +189,15 @@ def test_the_baseline_and_log_may_move_with_a_promotion(run, commit, release, py
     release({"modelgate.yaml": moved, "p.csv": table(2)})
     outcome = run(None, {}, BASE)
     assert (blocking(outcome), listed(outcome)) == ([], [])
+
+
+def test_a_moved_log_records_no_loosening(release, pytester, cli):
+    release({"modelgate.yaml": gates(ROWS, DECLINE, **LOGGED), "p.csv": table(3)}, first=True)
+    (pytester.path / "live").mkdir()
+    (pytester.path / "log.jsonl").rename(pytester.path / "live/log.jsonl")
+    release({"modelgate.yaml": gates(ROWS, DECLINE, baseline="b.csv", releases="live/log.jsonl")})
+    said = cli("history", record=".").success
+    assert ("release 2" in said, "loosened" in said) == (True, False)
 
 
 def test_a_merge_may_interleave_the_releases_of_two_models(run, commit, release, pytester):

@@ -396,7 +396,7 @@ def test_a_copied_baseline_is_seen_in_slices_and_after_an_edit(release, run, bef
     release({"modelgate.yaml": gates(ROWS, DECLINE + before, **LOGGED), "p.csv": table()}, first=True)
     outcome = run(gates(ROWS, DECLINE + after, **LOGGED), dict.fromkeys(("p.csv", "b.csv"), table(40)))
     assert set(outcome.statuses[1:]) == {"error"}
-    assert "so it is not that model" in outcome.output
+    assert "so it seems to be another model" in outcome.output
 
 
 def test_a_released_model_is_told_why_it_shows_no_improvement(release, run):
