@@ -2,39 +2,20 @@ import json
 import os
 from dataclasses import dataclass
 from importlib import import_module
+from pkgutil import walk_packages
 
 import pytest
 
+import pytest_modelgate
 from pytest_modelgate.cli import main
 from tests.tools import git
 
-# pytester unloads whatever an inner run imported, and compiled modules cannot be imported twice.
-for module in (
-    "deltalake",
-    "fastexcel",
-    "numpy.random",
-    "pytest_modelgate.engine.base",
-    "pytest_modelgate.engine.first_run",
-    "pytest_modelgate.engine.lifetime",
-    "pytest_modelgate.explain.turnover",
-    "pytest_modelgate.explain.studies",
-    "pytest_modelgate.plugin.fixture",
-    "pytest_modelgate.plugin.items",
-    "pytest_modelgate.api",
-    "pytest_modelgate.tasks.classification.cutoffs",
-    "pytest_modelgate.tasks.classification.hints",
-    "pytest_modelgate.tasks.classification.remedy",
-    "pytest_modelgate.tasks.classification.sections",
-    "pytest_modelgate.tasks.multilabel",
-    "pytest_modelgate.tasks.ranking.recognition",
-    "pytest_modelgate.tasks.regression",
-    "pytest_modelgate.tasks.transcription.recognition",
-    "pytest_modelgate.tasks.transcription.sections",
-    "rapidfuzz.process",
-    "pytest_modelgate.tasks.scored",
-    "pytest_modelgate.report.html",
-):
+# pytester unloads whatever an inner run imported. Compiled modules cannot be imported twice, and others are slow to.
+for module in ("deltalake", "fastexcel", "numpy.random", "rapidfuzz.process"):
     import_module(module)
+for found in walk_packages(pytest_modelgate.__path__, "pytest_modelgate."):
+    if not found.name.startswith("pytest_modelgate.spark.") and not found.name.endswith("__main__"):
+        import_module(found.name)
 
 
 @dataclass

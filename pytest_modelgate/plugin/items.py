@@ -62,6 +62,12 @@ class GateItem(pytest.Function):
         with _without_skipping("a fixture"):
             super().setup()
 
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException]) -> Any:  # type: ignore[override]
+        # Bad input is shown without a traceback, which would take longer to format than the gate to run.
+        return (
+            str(excinfo.value) if isinstance(excinfo.value, ModelgateError) else super().repr_failure(excinfo)
+        )
+
 
 @contextmanager
 def _without_skipping(fixture: str) -> Iterator[None]:
