@@ -22,6 +22,8 @@ from .headers import is_numeric
 from .layouts import TextLayout, has_plain_quotes, quoted, split_rows
 from .table import Row
 
+_MANY_BYTES = 1 << 20
+
 
 @dataclass(frozen=True)
 class Block:
@@ -72,7 +74,9 @@ def _regular_rows(data: bytes, separator: bytes, width: int) -> int:
 
 
 def _only(marks: bytes, data: bytes) -> bytes:
-    """Polars drops the other bytes several times as fast as `bytes.translate`, and lets other threads run."""
+    if len(data) < _MANY_BYTES:
+        return data.translate(None, bytes(set(range(256)) - set(marks)))
+    # Polars is several times as fast, and lets other threads run, but its first call imports numpy.ma.
     codes = pl.Series(np.frombuffer(data, np.uint8))
     return codes.filter(reduce(or_, (codes == mark for mark in marks))).to_numpy().tobytes()
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pytest_modelgate.errors import ModelgateError
-from pytest_modelgate.tables import fold, open_table, reading
+from pytest_modelgate.tables import blocks, fold, open_table, reading
 
 KINDS = {"id": "id", "y_true": "label", "y_pred": "label", "y_score": "number"}
 
@@ -43,3 +43,4 @@ def folder(tmp_path):
 @pytest.fixture(params=[7, reading.CHUNK_SIZE], ids=["many chunks", "one chunk"])
 def any_chunk_size(request, monkeypatch):
     monkeypatch.setattr(reading, "CHUNK_SIZE", request.param)
+    monkeypatch.setattr(blocks, "_MANY_BYTES", 100)
