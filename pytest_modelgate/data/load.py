@@ -97,8 +97,20 @@ def assemble(
 
 
 def _may_recount(source: SourceColumns, inputs: Inputs) -> bool:
-    """Without ids a line may be a cell of a confusion matrix, whose count is the model's doing."""
-    return source.name == "baseline" and inputs.test_set is not None and "id" in source.roles
+    """Not where a line may be a cell of a confusion matrix, whose count is the model's doing."""
+    roles = source.roles
+    if not (source.name == "baseline" and inputs.test_set and {"id", "count"} <= roles.keys()):
+        return False
+    if (
+        find_task(inputs.task).truth_shape != "class"
+        or not {"truth", "predicted"} <= roles.keys()
+        or "score" in roles
+    ):
+        return True
+    cells = pl.DataFrame(
+        [source.column(roles[role].columns[0]).alias(role) for role in ("truth", "predicted")]
+    )
+    return bool(cells.is_duplicated().any() or cells["truth"].is_unique().all())
 
 
 def _recounted(baseline: SourceColumns, rows: RowWeights) -> tuple[int, int]:

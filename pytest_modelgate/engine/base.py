@@ -26,11 +26,11 @@ from .rewrites import Rewrites
 from .succession import (
     Scope,
     earlier_gate_files,
-    has_other_addopts,
     has_same_rows,
     may_succeed,
     moves,
     same_models,
+    selects_other_tests,
 )
 from .versions import Version, local_paths, versions_of
 
@@ -73,9 +73,9 @@ def describe_base(name: str, allows_loosening: bool, project: Project) -> Base |
 def deselection_faults(base: Base, project: Project) -> list[str]:
     """For a run that left gates out. That fails it only if the change itself may have deselected them."""
     with suppress(ModelgateError), closing(merge_base(base.revision, project)) as revision:
-        if not base.allows_loosening and has_other_addopts(revision, project):
+        if not base.allows_loosening and selects_other_tests(revision, project):
             return [
-                f"pytest's addopts differ from those at {base.revision}, and not every gate ran. {IF_MEANT}"
+                f"pytest's addopts select other tests than at {base.revision}, and not every gate ran. {IF_MEANT}"
             ]
     return []
 

@@ -1,21 +1,28 @@
 """A change that replaces the baseline, even by `promote`, must not be compared with itself alone."""
 
 import math
+import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import structs
 
 from .. import spec
-from ..data.dataset import Step
+from ..data.dataset import Dataset, Step
+from ..data.saving import as_baseline, write_table
+from ..errors import ModelgateError
 from ..stats import find_metric, find_task
 from .gate_files import WITH_OLD_BASELINE, Gates
+from .loading import load_dataset
 from .versions import versions_of
 
-# With more of the truth changed than this share, the files may no longer be paired row for row.
-_FEW_RELABELLED = 0.01
+_ANY_ROWS = spec.AllowedTurnover(max_added=math.inf, max_removed=1, max_relabelled=1)
+# Fewer of today's rows than this share say too little of the model.
+_ENOUGH_SHARED = 0.25
 
 
 class OldBaseline(NamedTuple):
@@ -28,34 +35,69 @@ class OldBaseline(NamedTuple):
 
 
 def old_baselines(
-    old: Gates, keys: spec.Document, today: Gates, copy: Path, steps: Mapping[str, Sequence[Step]]
+    old: Gates,
+    keys: spec.Document,
+    today: Gates,
+    copies: Mapping[str, Path],
+    steps: Mapping[str, Sequence[Step]],
 ) -> list[OldBaseline]:
     """One for each selection of rows. `keys` are those of `old`, with paths from today's folder.
 
-    The test set may have changed too, so any rows that are still there will do. If none can be paired, each model is
-    measured on its own rows, and only a proven drop fails.
+    `copies` are the base's baseline and, if that was rewritten too, its truth. The test set may have changed, so the
+    rows that are still there will do. Failing those, each model is measured on its own, and only a proven drop fails.
     """
-    source = structs.replace(keys.sources["baseline"], path=str(copy))
-    keys = structs.replace(keys, baseline=source, releases=None)
     gates = [_comparison(gate, keys) for gate in old.parsed.gates if _uses_baseline(gate.keys, keys)]
+    if not gates:
+        return []
+    source = structs.replace(keys.sources["baseline"], path=str(copies["baseline"]))
+    if "truth" in copies:
+        source = _with_own_truth(source, keys, copies["truth"])
+    keys = structs.replace(keys, baseline=source, releases=None)
     ways = [(keys, gates)]
     if source.paired:
-        relabelled = max(_FEW_RELABELLED, keys.test_set.max_relabelled if keys.test_set else 0)
-        any_rows = spec.AllowedTurnover(max_added=math.inf, max_removed=1, max_relabelled=relabelled)
         apart = structs.replace(keys, baseline=structs.replace(source, paired=False), test_set=None)
         proving = [replace(gate, keys=structs.replace(gate.keys, judge="best_case")) for gate in gates]
-        ways = [(structs.replace(keys, test_set=any_rows), gates), (apart, proving)]
+        ways = [(structs.replace(keys, test_set=_ANY_ROWS), gates), (apart, proving)]
     versions = (
         versions_of(
             replace(old, parsed=spec.GateFile(document, placed, [])), document, today, is_narrowed=False
         )
         for document, placed in ways
     )
-    return [
-        OldBaseline([each.gates for each in attempts], steps)
-        for attempts in zip(*versions, strict=True)
-        if gates
-    ]
+    return [OldBaseline([each.gates for each in attempts], steps) for attempts in zip(*versions, strict=True)]
+
+
+def _with_own_truth(source: spec.Source, keys: spec.Document, truth: Path) -> spec.Source:
+    """The old baseline as `promote` would have saved it, lest it be measured against today's truth."""
+    alone = structs.replace(
+        keys,
+        predictions=structs.replace(source, paired=True),
+        truth=structs.replace(keys.sources["truth"], path=str(truth)),
+        baseline=None,
+        sets={},
+        threshold=None,
+        model=None,
+        features=[],
+    )
+    with suppress(ModelgateError, OSError):
+        copy = Path(str(source.path))
+        saved = Path(tempfile.mkdtemp(dir=copy.parent)) / copy.name
+        whole = structs.replace(source, path=str(saved), where=None, records=None)
+        dataset = load_dataset(alone, Path(), measures=keys.gates)
+        write_table(as_baseline(dataset, structs.replace(whole, paired=False), keys.gates), saved, whole)
+        return whole
+    return source
+
+
+def is_soundly_paired(dataset: Dataset) -> bool:
+    """Whether enough rows are shared, and their truth agrees far better than that of unrelated rows would."""
+    if (turnover := dataset.turnover) is None:
+        return True
+    truth = dataset.compared.examples.truth
+    differs = truth != np.random.default_rng(0).permutation(truth)
+    by_chance = differs.reshape(len(truth), -1).any(axis=1).mean()
+    is_enough = turnover.shared >= _ENOUGH_SHARED * (turnover.shared + turnover.added)
+    return bool(is_enough and turnover.relabelled <= turnover.shared * by_chance / 2)
 
 
 def _compares_sets(gate: spec.Gate, keys: spec.Document) -> bool:

@@ -92,8 +92,9 @@ class Rewrites:
         if "baseline" not in self._changed:
             return []
         keys = structs.replace(self.document, baseline=self._keys.baseline)
-        copy = self.revision.checked_out(self._at_base("baseline"))
-        return old_baselines(self.old, keys, self.today, copy, self._earlier.steps)
+        roles = self._changed.keys() & {"baseline", "truth"}
+        copies = {role: self.revision.checked_out(self._at_base(role)) for role in roles}
+        return old_baselines(self.old, keys, self.today, copies, self._earlier.steps)
 
     @cached_property
     def _earlier(self) -> History:

@@ -21,6 +21,7 @@ from ..judge.keys import set_keys
 from ..judge.verdict import error_check
 from ..progress import progress
 from ..record import Check, Fingerprint, Model, RecordedInputs
+from ..record.checks import urgency
 from ..record.run import Lineage
 from ..redaction import shown, without_credentials
 from ..tables.reuse import ReusedTables
@@ -287,15 +288,23 @@ class Runner:
         tables: ReusedTables | None,
     ) -> list[Check]:
         """Only failures count. An error is the old file's, which the change cannot mend, and so is a note."""
+        from .old_baseline import is_soundly_paired
+
         checks: list[Check] = []
         left = [gate.name for gate in baseline.attempts[0].parsed.gates]
         for gates in (each for each in baseline.attempts if left):
             with suppress(ModelgateError):
                 old = self.load_gates(gates, fixtures, variant, tables, False)
+                if not is_soundly_paired(old.evaluation.dataset):
+                    continue
                 old.evaluation.dataset.follow(Released(baseline.steps))
+                rows = "" if gates.document.sources["baseline"].paired else ", on its own rows"
                 for gate in (gate for gate in old.gates if gate.name in left):
                     statuses = {check.status for check in old.evaluation.checks(gate)}
-                    checks += self.judge(old, gate) if "failed" in statuses else []
+                    if "failed" in statuses:
+                        checks += (judged := self.judge(old, gate))
+                        advice = f"the baseline is the file at {base.revision}{rows}. {IF_MEANT}"
+                        min(judged, key=urgency).details.append(advice)
                     if "failed" in statuses or not ("error" in statuses or statuses == {"skipped"}):
                         left.remove(gate.name)
         if left:

@@ -1,8 +1,10 @@
 """Which gate files a run would have judged at the base revision, and which of today's models succeeds each."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +18,9 @@ from .search import is_behind, is_gate_name
 
 #: Of all that is said in either of two gate files, the share that both must say for one to be the other, moved.
 _ALIKE = 0.3
+_SELECTING = re.compile(
+    r"-[qvxsl]*[km].*|.*::.*|--(co|lf|sw|(deselect|ignore|collect-?only|setup-only|setup-plan|last-failed|stepwise).*)"
+)
 
 
 class Scope(NamedTuple):
@@ -74,9 +79,19 @@ def _folders_then(scope: Scope, then: Project) -> list[Path]:
     return [*scope.folders, *(written if scope.from_addopts else ()), *([then.start] if was_whole else ())]
 
 
-def has_other_addopts(revision: Revision, project: Project) -> bool:
+def selects_other_tests(revision: Revision, project: Project) -> bool:
+    """Whether `addopts` has other options than at the revision by which tests are left out."""
     configs = {revision.top / name for name in revision.blobs if name.rpartition("/")[2] in CONFIG_NAMES}
-    return list(_project_then(revision, project, configs).addopts) != list(project.addopts)
+    return _selection(_project_then(revision, project, configs).addopts) != _selection(project.addopts)
+
+
+def _selection(words: Sequence[str]) -> list[str]:
+    """Those options, each with the value that may follow it."""
+    return [
+        word
+        for before, word in pairwise(["", *words])
+        if _SELECTING.fullmatch(word) or (_SELECTING.fullmatch(before) and not word.startswith("-"))
+    ]
 
 
 def _project_then(revision: Revision, project: Project, configs: Collection[Path]) -> Project:

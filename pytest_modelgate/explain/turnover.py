@@ -21,7 +21,7 @@ def turnover_note(dataset: Dataset, turnover: Turnover) -> str:
         f"the test set has changed: {turnover.added:,} added, {turnover.removed:,} removed and "
         f"{turnover.relabelled:,} relabelled. Changes are measured on the {shared} that the baseline has too"
     )
-    return f"{note}. {_on_removed_rows(dataset)}" if turnover.removed else note
+    return f"{note}. {_on_removed_rows(dataset)}" if turnover.removed and dataset.removed else note
 
 
 def _on_removed_rows(dataset: Dataset) -> str:

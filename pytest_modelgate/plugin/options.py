@@ -49,7 +49,9 @@ def project_of(config: pytest.Config) -> Project:
     listed = [*map(normal, config.getini("modelgate_files")), *named_gate_files(config)]
     patterns = config.getini("norecursedirs"), config.getini("python_files")
     start, testpaths = config.invocation_params.dir, config.getini("testpaths")
-    return Project(start, config.rootpath, config.inipath, *patterns, listed, testpaths)
+    return Project(
+        start, config.rootpath, config.inipath, *patterns, listed, testpaths, addopts=config.getini("addopts")
+    )
 
 
 def base_of(config: pytest.Config) -> tuple[str, bool] | None:

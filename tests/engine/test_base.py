@@ -201,12 +201,13 @@ def test_a_gate_file_cannot_be_hidden(run, commit, before, after):
     "options", ["-k rows", "--deselect modelgate.yaml::floor", "-k rows -n2", "--collect-only"]
 )
 def test_a_change_cannot_deselect_a_gate(run, commit, options):
-    commit({"modelgate.yaml": STRICT, "p.csv": HURT, "pytest.ini": "[pytest]\naddopts = -ra"})
-    assert verdict(run(None, {}, BASE, "-k", "rows")) == "incomplete"
+    commit({"modelgate.yaml": STRICT, "p.csv": HURT})
+    unrelated = {"pytest.ini": "[pytest]\naddopts = -ra --strict-markers --color=no"}
+    assert verdict(run(None, unrelated, BASE, "-k", "rows")) == "incomplete"
     edited = {"pytest.ini": f"[pytest]\naddopts = -ra {options}"}
     outcome = run(None, edited, BASE, subprocess="-n2" in options)
     assert verdict(outcome) == "failed"
-    assert "addopts differ from those at main" in outcome.record["reasons"][0]
+    assert "addopts select other tests than at main" in outcome.record["reasons"][0]
     assert verdict(run(None, {"p.csv": GOOD, "pytest.ini": "[pytest]\naddopts = -v"}, BASE)) == "passed"
 
 

@@ -88,9 +88,49 @@ def test_rows_that_cannot_be_paired_block_a_proven_drop(run, commit, keys, befor
     assert (blocking(outcome), outcome.checks[-1]["reference"]) == (["step-with-its-baseline"], 0.95)
 
 
-def test_counts_without_ids_cannot_change_under_test_set(run):
+def test_corrected_labels_keep_the_rows_paired(run, commit):
+    own = gates(STEP, "name: flips, metric: flip_rate, max: 0.05", baseline="b.csv")
+    commit({"modelgate.yaml": own, "p.csv": table(), "b.csv": table()})
+    corrected = range(85, 100)
+    assert not blocking(run(None, dict.fromkeys(("p.csv", "b.csv"), table(relabelled=corrected)), BASE))
+    worse = run(None, dict.fromkeys(("p.csv", "b.csv"), table(30, relabelled=corrected)), BASE)
+    assert blocking(worse) == ["step-with-its-baseline", "flips-with-its-baseline"]
+
+
+@pytest.mark.parametrize(("wrong", "blocked"), [(range(2), []), (range(2, 50), ["step-with-its-baseline"])])
+def test_a_few_shared_rows_do_not_decide(run, commit, wrong, blocked):
+    commit({"modelgate.yaml": gates(STEP, baseline="b.csv"), "p.csv": table(), "b.csv": table()})
+    new = "id,y_true,y_pred\n" + "".join(f"r{98 + i},{i % 2},{(i + (i in wrong)) % 2}\n" for i in range(100))
+    assert blocking(run(None, dict.fromkeys(("p.csv", "b.csv"), new), BASE)) == blocked
+
+
+@pytest.mark.parametrize(("every", "blocked"), [(20, []), (4, ["step-with-its-baseline"])])
+def test_the_old_baseline_is_measured_against_the_old_truth(run, commit, every, blocked):
+    def split(period, every):
+        truth = [int(i % period == 0) for i in range(400)]
+        answers = "id,y_pred\n" + "".join(f"{i},{y ^ (i % every == 1)}\n" for i, y in enumerate(truth))
+        labels = "id,y_true\n" + "".join(f"{i},{y}\n" for i, y in enumerate(truth))
+        return {"t.csv": labels, "p.csv": answers, "b.csv": answers}
+
+    commit({"modelgate.yaml": gates(STEP, truth="t.csv", baseline="b.csv")} | split(3, 20))
+    outcome = run(None, split(2, every), BASE)
+    assert blocking(outcome) == blocked
+    assert ("on its own rows" in outcome.output) == bool(blocked)
+
+
+def test_a_count_may_fall_under_test_set(run):
+    own = gates(STEP, baseline="b.csv", columns="{count: n}", test_set="{max_removed: 0.5}")
+    lines = "id,y_true,y_pred,n\na,1,1,{}\nb,1,1,10\nc,0,0,10\n"
+    outcome = run(own, {"p.csv": lines.format(9), "b.csv": lines.format(10)})
+    assert (outcome.statuses, "0 added, 1 removed" in outcome.output) == (["passed"], True)
+
+
+@pytest.mark.parametrize(
+    "tally",
+    ["y_true,y_pred,n\n1,1,{}\n1,0,{}\n0,0,100\n", "id,y_true,y_pred,n\ntp,1,1,{}\nfn,1,0,{}\ntn,0,0,100\n"],
+)
+def test_the_counts_of_a_confusion_matrix_cannot_change_under_test_set(run, tally):
     own = gates(STEP, baseline="b.csv", columns="{count: n}", test_set="{max_added: 0.5, max_removed: 0.5}")
-    tally = "y_true,y_pred,n\n1,1,{}\n1,0,{}\n0,0,100\n"
     assert (
         "the count differs" in run(own, {"p.csv": tally.format(60, 40), "b.csv": tally.format(95, 5)}).refusal
     )
