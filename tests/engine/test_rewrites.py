@@ -261,3 +261,38 @@ def test_a_release_under_a_wider_limit_is_held_to_the_narrower_one(run, commit, 
     assert not blocking(run(own, {}, BASE))
     release({"modelgate.yaml": wider, "p.csv": table(8)})
     assert blocking(run(own, {}, BASE)) == ["slide", "slide-with-its-baseline"]
+
+
+#: For each task a gate, the headers of truth and answers, and example i's lines when right and when wrong.
+TASKS = {
+    "regression": ("mae", "id,y_true", "id,y_pred", "{i},{i}", "{i},{i}.25", "{i},{i}9"),
+    "multilabel": (
+        "exact_match",
+        "id,y_true",
+        "id,y_pred",
+        '{i},"[0, {k}]"',
+        '{i},"[0, {k}]"',
+        '{i},"[{k}]"',
+    ),
+    "transcription": ("wer", "id,y_true", "id,y_pred", "{i},say {k}", "{i},say {k}", "{i},pay {k}"),
+    "ranking": ("mrr", "id,y_true", "id,y_pred", '{i},"[{k}]"', '{i},"[{k}, 9]"', '{i},"[9, {k}]"'),
+}
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(("wrong", "blocked"), [(0, []), (30, ["step-with-its-baseline"])])
+def test_every_task_is_compared_when_truth_and_baseline_grow(run, commit, task, wrong, blocked):
+    metric, truth_header, header, truth, right, mistaken = TASKS[task]
+
+    def files(rows, wrong):
+        def lines(line_of):
+            return "".join(line_of(i).format(i=i, k=1 + i % 3) + "\n" for i in range(rows))
+
+        answers = f"{header}\n" + lines(lambda i: mistaken if i < wrong else right)
+        return {"t.csv": f"{truth_header}\n" + lines(lambda _: truth), "p.csv": answers, "b.csv": answers}
+
+    own = gates(STEP.replace("accuracy", metric), task=task, truth="t.csv", baseline="b.csv")
+    commit({"modelgate.yaml": own} | files(60, 0))
+    outcome = run(None, files(70, wrong), BASE)
+    assert blocking(outcome) == blocked
+    assert "was not compared" not in outcome.output
