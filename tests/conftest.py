@@ -117,3 +117,16 @@ def commit(pytester, write):
         git(pytester.path, "commit", "-q", "--allow-empty", "-m", "Change")
 
     return commit
+
+
+@pytest.fixture
+def release(write):
+    """Judge and promote, quickly."""
+
+    def release(files, *options, first=False):
+        write(files)
+        result = pytest_modelgate.run(".", no_baseline=first, analyse=False)
+        result.write_json("record.json")
+        assert main(["promote", "record.json", *options]) == 0, result
+
+    return release

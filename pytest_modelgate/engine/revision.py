@@ -184,7 +184,8 @@ class Revision:
             return False
         if old != new:
             return not self.is_moved(old, new)
-        return any(_is_part(each, relative(old, self.top)) for each in self.changed)
+        name = relative(old, self.top)
+        return any(_is_part(each, name) for each in self.changed)
 
     def is_moved(self, old: Path, new: Path) -> bool:
         """Whether `new` holds just what the revision tracked at `old`."""

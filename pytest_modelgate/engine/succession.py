@@ -34,13 +34,8 @@ class Scope(NamedTuple):
 
 def earlier_gate_files(revision: Revision, project: Project, scope: Scope) -> dict[Path, bool]:
     """The revision's gate files, each with whether the same command would have collected it."""
-    names = [
-        name
-        for name in revision.blobs
-        if name.endswith(CONFIG_NAMES) or is_gate_name(name.rpartition("/")[2])
-    ]
-    files = [revision.top / name for name in names]
-    configs = {file for file in files if file.name in CONFIG_NAMES}
+    files = [revision.top / name for name in revision.blobs if is_gate_name(name.rpartition("/")[2])]
+    configs = _config_files(revision)
     own = _project_then(revision, project, configs)
     folders = scope.folders if own is project else _folders_then(scope, own)
     listed = {file: bool(folders) for file in own.listed}
@@ -65,11 +60,15 @@ def earlier_gate_files(revision: Revision, project: Project, scope: Scope) -> di
     found = {
         file: any(is_entered(file, folder) for folder in folders)
         for file in files
-        if is_gate_name(file.name) and any(is_entered(file, folder) for folder in (revision.top, *folders))
+        if any(is_entered(file, folder) for folder in (revision.top, *folders))
     }
     return found | {
         file: is_due or found.get(file, False) for file, is_due in listed.items() if revision.has(file)
     }
+
+
+def _config_files(revision: Revision) -> set[Path]:
+    return {revision.top / name for name in revision.blobs if name.rpartition("/")[2] in CONFIG_NAMES}
 
 
 def _folders_then(scope: Scope, then: Project) -> list[Path]:
@@ -81,8 +80,8 @@ def _folders_then(scope: Scope, then: Project) -> list[Path]:
 
 def selects_other_tests(revision: Revision, project: Project) -> bool:
     """Whether `addopts` has other options than at the revision by which tests are left out."""
-    configs = {revision.top / name for name in revision.blobs if name.rpartition("/")[2] in CONFIG_NAMES}
-    return _selection(_project_then(revision, project, configs).addopts) != _selection(project.addopts)
+    then = _project_then(revision, project, _config_files(revision))
+    return _selection(then.addopts) != _selection(project.addopts)
 
 
 def _selection(words: Sequence[str]) -> list[str]:

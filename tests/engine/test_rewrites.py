@@ -2,8 +2,6 @@
 
 import pytest
 
-import pytest_modelgate
-from pytest_modelgate.cli import main
 from tests.tools import csv, gates
 
 BASE = "--modelgate-base=main"
@@ -26,16 +24,6 @@ def blocking(outcome):
 
 def listed(outcome):
     return [each.get("key") for each in outcome.record.get("loosened", [])]
-
-
-@pytest.fixture
-def release(write):
-    def release(files, *options, first=False):
-        write(files)
-        pytest_modelgate.run(".", no_baseline=first, analyse=False).write_json("record.json")
-        assert main(["promote", "record.json", *options]) == 0
-
-    return release
 
 
 @pytest.mark.parametrize(

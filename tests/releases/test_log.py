@@ -9,7 +9,6 @@ import time
 import pytest
 
 import pytest_modelgate
-from pytest_modelgate.cli import main
 from pytest_modelgate.files import locked
 from tests.tools import gates
 
@@ -22,19 +21,6 @@ ROWS = "metric: rows, min: 5"
 def table(wrong=0, rows=range(100), regions="ns"):
     lines = (f"{i},1,{int(not 100 - wrong <= i < 100)},{regions[i % len(regions)]}\n" for i in rows)
     return "id,y_true,y_pred,region\n" + "".join(lines)
-
-
-@pytest.fixture
-def release(write):
-    """Judge and promote, quickly."""
-
-    def release(files, *only, first=False):
-        write(files)
-        result = pytest_modelgate.run(".", no_baseline=first, analyse=False)
-        result.write_json("record.json")
-        assert main(["promote", "record.json", *(f"--only={name}" for name in only)]) == 0, result
-
-    return release
 
 
 @pytest.fixture
@@ -161,7 +147,7 @@ def test_models_share_a_log_and_are_promoted_one_by_one(release, run, log, cli):
         return gates(ROWS, DECLINE, predictions="$c.csv", **keys)
 
     release({"modelgate.yaml": each("de, fr"), "de.csv": table(), "fr.csv": table(20)}, first=True)
-    release({"de.csv": table(2), "fr.csv": table(20)}, "de")
+    release({"de.csv": table(2), "fr.csv": table(20)}, "--only=de")
     assert cli("promote", "--only", "fr").success
     assert "promoted already" in cli("promote").refusal
     outcome = run(each("de, fr, it"), {"de.csv": table(4), "fr.csv": table(22), "it.csv": table()})
