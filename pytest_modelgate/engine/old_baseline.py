@@ -16,6 +16,7 @@ from ..data.dataset import Dataset, Step
 from ..data.saving import as_baseline, write_table
 from ..errors import ModelgateError
 from ..stats import find_metric, find_task
+from ..text import counted
 from .gate_files import WITH_OLD_BASELINE, Gates
 from .loading import load_dataset
 from .versions import versions_of
@@ -39,6 +40,7 @@ def old_baselines(
     keys: spec.Document,
     today: Gates,
     copies: Mapping[str, Path],
+    scratch: Path,
     steps: Mapping[str, Sequence[Step]],
 ) -> list[OldBaseline]:
     """One for each selection of rows. `keys` are those of `old`, with paths from today's folder.
@@ -51,7 +53,7 @@ def old_baselines(
         return []
     source = structs.replace(keys.sources["baseline"], path=str(copies["baseline"]))
     if "truth" in copies:
-        source = _with_own_truth(source, keys, copies["truth"])
+        source = _with_own_truth(source, keys, copies["truth"], scratch)
     keys = structs.replace(keys, baseline=source, releases=None)
     ways = [(keys, gates)]
     if source.paired:
@@ -67,7 +69,7 @@ def old_baselines(
     return [OldBaseline([each.gates for each in attempts], steps) for attempts in zip(*versions, strict=True)]
 
 
-def _with_own_truth(source: spec.Source, keys: spec.Document, truth: Path) -> spec.Source:
+def _with_own_truth(source: spec.Source, keys: spec.Document, truth: Path, scratch: Path) -> spec.Source:
     """The old baseline as `promote` would have saved it, lest it be measured against today's truth."""
     alone = structs.replace(
         keys,
@@ -80,9 +82,16 @@ def _with_own_truth(source: spec.Source, keys: spec.Document, truth: Path) -> sp
         features=[],
     )
     with suppress(ModelgateError, OSError):
-        copy = Path(str(source.path))
-        saved = Path(tempfile.mkdtemp(dir=copy.parent)) / copy.name
-        whole = structs.replace(source, path=str(saved), where=None, records=None)
+        copy, folder = Path(str(source.path)), Path(tempfile.mkdtemp(dir=scratch))
+        whole = structs.replace(source, where=None, records=None)
+        if not copy.is_file():
+            # The parts of a folder or pattern become one file.
+            copy, whole = (
+                Path("parts.parquet"),
+                structs.replace(whole, format=None, encoding=None, header=None),
+            )
+        saved = folder / copy.name
+        whole = structs.replace(whole, path=str(saved))
         dataset = load_dataset(alone, Path(), measures=keys.gates)
         write_table(as_baseline(dataset, structs.replace(whole, paired=False), keys.gates), saved, whole)
         return whole
@@ -98,6 +107,15 @@ def is_soundly_paired(dataset: Dataset) -> bool:
     by_chance = differs.reshape(len(truth), -1).any(axis=1).mean()
     is_enough = turnover.shared >= _ENOUGH_SHARED * (turnover.shared + turnover.added)
     return bool(is_enough and turnover.relabelled <= turnover.shared * by_chance / 2)
+
+
+def weaker_comparison(dataset: Dataset, is_fallback: bool) -> str | None:
+    """How the comparison falls short of one on all of today's rows, if it does."""
+    if is_fallback:
+        return "only on each model's own rows, where nothing but a proven drop fails"
+    if dataset.turnover and dataset.turnover.added:
+        return f"only on the {counted(dataset.turnover.shared, *dataset.example_nouns)} that both have"
+    return None
 
 
 def _compares_sets(gate: spec.Gate, keys: spec.Document) -> bool:

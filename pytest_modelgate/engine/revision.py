@@ -134,7 +134,7 @@ class Revision:
         return path if self.tracks(path) else path.resolve()
 
     @cached_property
-    def _copies(self) -> Path:
+    def scratch(self) -> Path:
         folder = Path(tempfile.mkdtemp(prefix="modelgate-"))
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
         return folder
@@ -144,10 +144,10 @@ class Revision:
         place = self.resolved(source)
         name = relative(place if self.tracks(place) else source, self.top)
         for part in self._parts(name):
-            if not (copy := self._copies / part).exists() and self.has(self.top / part):
+            if not (copy := self.scratch / part).exists() and self.has(self.top / part):
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 copy.write_bytes(self.read(self.top / part))
-        return self._copies / name
+        return self.scratch / name
 
     def _parts(self, name: str) -> list[str]:
         if name in self.blobs:

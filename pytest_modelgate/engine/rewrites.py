@@ -94,7 +94,7 @@ class Rewrites:
         keys = structs.replace(self.document, baseline=self._keys.baseline)
         roles = self._changed.keys() & {"baseline", "truth"}
         copies = {role: self.revision.checked_out(self._at_base(role)) for role in roles}
-        return old_baselines(self.old, keys, self.today, copies, self._earlier.steps)
+        return old_baselines(self.old, keys, self.today, copies, self.revision.scratch, self._earlier.steps)
 
     @cached_property
     def _earlier(self) -> History:

@@ -288,7 +288,7 @@ class Runner:
         tables: ReusedTables | None,
     ) -> list[Check]:
         """Only failures count. An error is the old file's, which the change cannot mend, and so is a note."""
-        from .old_baseline import is_soundly_paired
+        from .old_baseline import is_soundly_paired, weaker_comparison
 
         checks: list[Check] = []
         left = [gate.name for gate in baseline.attempts[0].parsed.gates]
@@ -298,13 +298,18 @@ class Runner:
                 if not is_soundly_paired(old.evaluation.dataset):
                     continue
                 old.evaluation.dataset.follow(Released(baseline.steps))
+                if how := weaker_comparison(old.evaluation.dataset, gates is not baseline.attempts[0]):
+                    self.findings.notes.append(
+                        f"{base.model} is compared with the baseline as it is at {base.revision} {how}"
+                    )
                 rows = "" if gates.document.sources["baseline"].paired else ", on its own rows"
                 for gate in (gate for gate in old.gates if gate.name in left):
                     statuses = {check.status for check in old.evaluation.checks(gate)}
                     if "failed" in statuses:
                         checks += (judged := self.judge(old, gate))
-                        advice = f"the baseline is the file at {base.revision}{rows}. {IF_MEANT}"
-                        min(judged, key=urgency).details.append(advice)
+                        min(judged, key=urgency).details.append(
+                            f"the baseline is the file at {base.revision}{rows}"
+                        )
                     if "failed" in statuses or not ("error" in statuses or statuses == {"skipped"}):
                         left.remove(gate.name)
         if left:

@@ -93,17 +93,21 @@ def test_a_few_shared_rows_do_not_decide(run, commit, wrong, blocked):
 
 
 @pytest.mark.parametrize(("every", "blocked"), [(20, []), (4, ["step-with-its-baseline"])])
-def test_the_old_baseline_is_measured_against_the_old_truth(run, commit, every, blocked):
+@pytest.mark.parametrize(
+    ("baseline", "file"), [("b.csv", "b.csv"), ("old", "old/0.csv"), ("old/**/*.csv", "old/0.csv")]
+)
+def test_the_old_baseline_is_measured_against_the_old_truth(run, commit, every, blocked, baseline, file):
     def split(period, every):
         truth = [int(i % period == 0) for i in range(400)]
         answers = "id,y_pred\n" + "".join(f"{i},{y ^ (i % every == 1)}\n" for i, y in enumerate(truth))
         labels = "id,y_true\n" + "".join(f"{i},{y}\n" for i, y in enumerate(truth))
-        return {"t.csv": labels, "p.csv": answers, "b.csv": answers}
+        return {"t.csv": labels, "p.csv": answers, file: answers}
 
-    commit({"modelgate.yaml": gates(STEP, truth="t.csv", baseline="b.csv")} | split(3, 20))
+    commit({"modelgate.yaml": gates(STEP, truth="t.csv", baseline=baseline)} | split(3, 20))
     outcome = run(None, split(2, every), BASE)
     assert blocking(outcome) == blocked
     assert ("on its own rows" in outcome.output) == bool(blocked)
+    assert "where nothing but a proven drop fails" in outcome.output
 
 
 def test_a_count_may_fall_under_test_set(run):
@@ -163,7 +167,9 @@ def test_a_link_to_a_folder_is_followed_as_the_base_has_it(run, commit, pytester
 @pytest.mark.parametrize("edit", [{"rows": 101}, {"rows": 90}, {"relabelled": [99]}])
 def test_a_changed_test_set_hides_no_replaced_baseline(run, commit, edit):
     commit({"modelgate.yaml": gates(STEP, baseline="b.csv"), "p.csv": table(), "b.csv": table()})
-    assert not blocking(run(None, dict.fromkeys(("p.csv", "b.csv"), table(**edit)), BASE))
+    alike = run(None, dict.fromkeys(("p.csv", "b.csv"), table(**edit)), BASE)
+    assert not blocking(alike)
+    assert ("only on the 100 rows that both have" in alike.output) == (edit == {"rows": 101})
     worse = run(None, dict.fromkeys(("p.csv", "b.csv"), table(20, **edit)), BASE)
     assert blocking(worse) == ["step-with-its-baseline"]
 
